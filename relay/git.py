@@ -1,0 +1,263 @@
+"""The only module that talks to git. Paths going in and out are relative to the workspace."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from relay import process
+from relay.errors import Unavailable
+from relay.text import listing
+
+# Inherited from a git hook or a wrapper, these would point every call at another repository.
+for _name in ("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "NAMESPACE", "PREFIX"):
+    os.environ.pop(f"GIT_{_name}", None)
+
+try:
+    from git.cmd import Git
+except ImportError as _error:  # GitPython looks for the program while it is imported
+    raise Unavailable("git.not-installed") from _error
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+_INDEX_LOCK_SECONDS = 3
+
+
+class Status(NamedTuple):
+    head: str | None
+    detached: bool
+    changed: list[str]
+    """Tracked files that differ from HEAD, staged or not."""
+    untracked: list[str]
+
+    @property
+    def dirty(self) -> list[str]:
+        return self.changed + self.untracked
+
+
+class Result(NamedTuple):
+    code: int
+    out: bytes
+    err: str
+
+
+def _decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _fields(data: bytes) -> list[str]:
+    return _decode(data).split("\0")[:-1]
+
+
+def _joined(items: Iterable[str], end: str = "\0") -> bytes:
+    return "".join(item + end for item in items).encode("utf-8", "surrogateescape")
+
+
+class Repo:
+    """Only GitPython's command wrapper is used: its object API fails on newer repository formats."""
+
+    def __init__(self, folder: Path, seconds: float) -> None:
+        self.folder, self.seconds = folder, seconds
+        self._git: Any = Git(folder)
+
+    def _try(self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> Result:
+        running = self._git.execute(
+            ["git", "-c", "core.quotePath=false", "-c", "log.showSignature=false", *args],
+            istream=subprocess.PIPE,
+            as_process=True,
+            env={"GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+        )
+        try:
+            out, err = running.proc.communicate(stdin, timeout=self.seconds)
+        except subprocess.TimeoutExpired:
+            process.end_tree(running.proc.pid)
+            raise Unavailable("git.timeout", command=args[0], seconds=f"{self.seconds:g}") from None
+        return Result(running.proc.returncode, out, err.decode("utf-8", "replace").strip())
+
+    def _run(self, *args: str, stdin: bytes = b"") -> bytes:
+        result = self._try(*args, stdin=stdin)
+        if result.code:
+            raise Unavailable("git.failed", command=args[0], output=result.err)
+        return result.out
+
+    def _on_paths(self, paths: Iterable[str], *args: str, env: dict[str, str] | None = None) -> Result:
+        """Paths go in on standard input and literally: there may be thousands, with any character."""
+        self.wait_for_index()
+        specs = _joined(f":(literal){path}" for path in paths)
+        return self._try(*args, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=specs, env=env)
+
+    # The repository
+
+    def exists(self) -> bool:
+        result = self._try("rev-parse", "--show-toplevel")
+        if result.code and "not a git repository" not in result.err:
+            raise Unavailable("git.failed", command="rev-parse", output=result.err)
+        return not result.code
+
+    def create(self) -> None:
+        self._run("init", "--quiet")
+
+    def configure(self, key: str, value: str) -> None:
+        """For repositories that relay made itself. A user's git settings are never touched."""
+        self._run("config", "--local", key, value)
+
+    @cached_property
+    def _layout(self) -> list[str]:
+        asked = ("--show-prefix", "--git-dir", "--git-common-dir", "--git-path", "hooks/pre-commit")
+        return _decode(self._run("rev-parse", *asked)).split("\n")
+
+    @property
+    def git_dir(self) -> Path:
+        return self.folder / self._layout[1]
+
+    def has_pre_commit_hook(self) -> bool:
+        return (self.folder / self._layout[3]).is_file()
+
+    def operation_in_progress(self) -> str | None:
+        return next((name for file, name in _OPERATIONS.items() if (self.git_dir / file).exists()), None)
+
+    # The work tree
+
+    def status(self) -> Status:
+        options = ("--porcelain=v2", "-z", "-uall", "--branch", "--no-ahead-behind", "--no-renames")
+        records = _fields(self._run("status", *options, "--", "."))
+        headers = dict(record[2:].split(" ", 1) for record in records if record[0] == "#")
+        changed: list[str] = []
+        untracked: list[str] = []
+        for record in records:
+            if fields_before_path := {"1": 8, "u": 10, "?": 1}.get(record[0]):
+                path = record.split(" ", fields_before_path)[-1].removeprefix(self._layout[0])
+                (untracked if record[0] == "?" else changed).append(path)
+        head = None if headers["branch.oid"] == "(initial)" else headers["branch.oid"]
+        untracked = sorted(set(untracked).difference(changed))
+        return Status(head, headers["branch.head"] == "(detached)", changed, untracked)
+
+    def ignored(self, paths: Iterable[str]) -> dict[str, str]:
+        """The rule that ignores each of `paths`, for those that are ignored."""
+        fields = _fields(self._try("check-ignore", "-z", "-v", "--stdin", stdin=_joined(paths)).out)
+        rows = (fields[start : start + 4] for start in range(0, len(fields), 4))
+        return {path: f"{file}:{line}: {rule}" for file, line, rule, path in rows if not rule.startswith("!")}
+
+    def blob_ids(self, paths: Sequence[str]) -> dict[str, str]:
+        """The ids that these files would have if they were committed."""
+        # Unlike every other command here, this one reads its paths from the top of the repository.
+        quoted = (f"{self._layout[0]}{path}".translate({92: r"\\", 34: r"\"", 10: r"\n"}) for path in paths)
+        ids = self._run("hash-object", "--stdin-paths", stdin=_joined((f'"{path}"' for path in quoted), "\n"))
+        return dict(zip(paths, ids.decode().split(), strict=True))
+
+    # History
+
+    def resolve(self, revision: str) -> str | None:
+        """The full id of a commit, or None if this repository doesn't have it."""
+        if "\0" in revision:
+            return None
+        result = self._try("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return None if result.code else result.out.decode().strip()
+
+    def tree(self, revision: str = "HEAD") -> dict[str, str]:
+        """`mode type id` by path, for every file of the workspace. Empty where there is no such commit."""
+        rows = (row.partition("\t") for row in _fields(self._try("ls-tree", "-r", "-z", revision).out))
+        return {path: entry for entry, _, path in rows}
+
+    def show(self, revision: str, path: str) -> bytes | None:
+        result = self._try("cat-file", "blob", f"{revision}:./{path}")
+        return None if result.code else result.out
+
+    def versions(self, path: str) -> list[str]:
+        """The commits that added or changed a file, newest first."""
+        options = ("--format=%H", "--full-history", "--no-renames", "--diff-filter=AM")
+        tips = ("--ignore-missing", "HEAD", "MERGE_HEAD", "REBASE_HEAD")
+        return self._try("log", *options, *tips, "--", f":(literal){path}").out.decode().split()
+
+    def rewritten(self, folder: str) -> list[str]:
+        """The files under `folder` that any commit, merges included, changed or removed."""
+        options = ("--format=", "--name-only", "-z", "--relative", "--no-renames", "--diff-filter=DMT")
+        log = self._try("log", *options, "-m", "--full-history", "HEAD", "--", f":(literal){folder}")
+        return sorted({path.strip("\n") for path in _fields(log.out)} - {""})
+
+    def commits(self, base: str, tip: str, pathspecs: Sequence[str]) -> list[str] | None:
+        """`id subject` of each commit in the range, or None if either end is gone."""
+        return self._lines("log", "--format=%h %s", "--end-of-options", f"{base}..{tip}", "--", *pathspecs)
+
+    def diffstat(self, base: str, tip: str, pathspecs: Sequence[str]) -> list[str] | None:
+        return self._diff("--stat=100,70,20", base, tip, pathspecs)
+
+    def patch(self, base: str, tip: str, pathspecs: Sequence[str]) -> list[str] | None:
+        return self._diff("--patch", base, tip, pathspecs)
+
+    def _diff(self, form: str, base: str, tip: str, pathspecs: Sequence[str]) -> list[str] | None:
+        options = ("--relative", "--no-color", "--no-ext-diff", "--no-textconv", "--end-of-options")
+        return self._lines("diff", form, *options, base, tip, "--", *pathspecs)
+
+    def _lines(self, *args: str) -> list[str] | None:
+        result = self._try(*args)
+        return None if result.code else result.out.decode("utf-8", "replace").split("\n")[:-1]
+
+    # Committing
+
+    def require_committable(self, paths: Iterable[str]) -> None:
+        """Raise what would stop a commit of `paths`, as far as that can be known without making one."""
+        if operation := self.operation_in_progress():
+            raise Unavailable("git.in-progress", operation=operation)
+        for folder in (self.git_dir, self.folder / self._layout[2]):
+            if not os.access(folder, os.W_OK):
+                raise Unavailable("git.read-only", path=folder.resolve())
+        if self._try("var", "GIT_AUTHOR_IDENT").code or self._try("var", "GIT_COMMITTER_IDENT").code:
+            raise Unavailable("git.no-identity")
+        if ignored := self.ignored(paths):
+            raise Unavailable("git.ignored", paths=listing(list(ignored)), rule=next(iter(ignored.values())))
+
+    def require_addable(self, paths: Sequence[str]) -> None:
+        """Catches what only `git add` knows, such as a path outside a sparse checkout."""
+        result = self._on_paths(paths, "add", "--dry-run")
+        if result.code:
+            raise Unavailable("git.failed", command="add", output=result.err)
+
+    def wait_for_index(self) -> None:
+        lock, deadline = self.git_dir / "index.lock", time.monotonic() + _INDEX_LOCK_SECONDS
+        while lock.exists():
+            if time.monotonic() > deadline:
+                raise Unavailable("git.index-locked", path=lock.resolve())
+            time.sleep(0.05)
+
+    def stage(self, paths: Iterable[str]) -> None:
+        """For the middle of a merge, where only the user's own commit can take them."""
+        if dirty := set(paths).intersection(self.status().dirty):
+            self._on_paths(dirty, "add")
+
+    def commit(self, paths: Sequence[str], message: str, status: Status) -> None:
+        """Commit `paths`, which `status` found dirty, and nothing else."""
+        new = set(paths).intersection(status.untracked)
+        # GitPython forces the C locale, which the user's hooks should not inherit.
+        locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
+        try:
+            result = self._on_paths(new, "add") if new else Result(0, b"", "")
+            if not result.code:
+                result = self._on_paths(paths, "commit", "--quiet", "--only", "-m", message, env=locale)
+            # A hook that reformats and re-adds does so in a temporary index. Bring the real one along.
+            if not result.code and self.has_pre_commit_hook():
+                self.stage(paths)
+            if result.code and not self._in_head(paths):
+                output = f"{result.out.decode('utf-8', 'replace')}{result.err}".strip()
+                raise Unavailable("git.commit-failed", output=output[-4000:])
+        except Unavailable:
+            self._try("update-index", "-z", "--force-remove", "--stdin", stdin=_joined(new))
+            raise
+
+    def _in_head(self, paths: Sequence[str]) -> bool:
+        """Whether there was nothing to commit after all: a killed commit leaves the index behind HEAD."""
+        tree = self.tree()
+        present = [path for path in paths if (self.folder / path).is_file()]
+        committed = {path: tree[path].split()[-1] for path in paths if path in tree}
+        if committed != self.blob_ids(present):
+            return False
+        self.stage(paths)
+        return True

@@ -1,0 +1,45 @@
+"""Listing events."""
+
+from datetime import datetime
+
+from relay.errors import Refused
+from relay.ledger.events import Event
+from relay.ledger.store import Ledger
+from relay.text import clip, listing, one_line
+
+# The first of these that an event's data has is what its line shows.
+_TELLING = ("conclusion", "text", "title", "reason", "name")
+
+
+def select(
+    ledger: Ledger, *, subject: str | None = None, since: datetime | None = None, most: int = 0
+) -> tuple[list[Event], int]:
+    """The last `most` matching events in order, and how many earlier ones were left out."""
+    conditions, values = ["1"], []
+    if subject:
+        conditions.append("n IN (SELECT n FROM about WHERE subject = ?)")
+        values.append(find_subject(ledger, subject))
+    if since:
+        conditions.append("julianday(time) >= julianday(?)")
+        values.append(since.astimezone().isoformat() if since.year > 1970 else "1970-01-01")
+    where = f"WHERE {' AND '.join(conditions)}"
+    found = ledger.select(f"{where} ORDER BY clock DESC, id DESC LIMIT ?", *values, most or -1)
+    return found[::-1], ledger.query(f"SELECT count(*) FROM events {where}", *values)[0][0] - len(found)
+
+
+def find_subject(ledger: Ledger, prefix: str) -> str:
+    sql = "SELECT DISTINCT subject FROM about WHERE subject >= ?1 AND subject < ?1 || char(1114111) LIMIT 9"
+    found = [subject for (subject,) in ledger.query(sql, one_line(prefix))]
+    if found[:1] == [prefix] or len(found) == 1:
+        return str(found[0])
+    raise Refused(
+        "events.subject-ambiguous" if found else "events.subject-unknown", name=prefix, found=listing(found)
+    )
+
+
+def render(event: Event) -> str:
+    parts = [event.data, *(value for value in event.data.values() if isinstance(value, dict))]
+    said = next((part[key] for key in _TELLING for part in parts if part.get(key)), "")
+    about = next((subject for subject in event.subjects if subject != "baton"), "")
+    words = (event.time[:19], event.id, event.kind, event.data.get("action"), about, f"({event.actor})", said)
+    return clip(one_line(" ".join(str(word) for word in words if word)), 240)

@@ -1,0 +1,214 @@
+"""The ledger: the only module that writes events, and the door to reading them."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from relay import files, identity
+from relay.errors import Anomaly, Unavailable
+from relay.ledger import events
+from relay.ledger.cache import Cache, Progress, Projection
+from relay.ledger.events import Author, Event
+from relay.lock import locked
+from relay.root import LEDGER, PRIVATE
+from relay.workspace import Workspace
+
+EVENTS = f"{LEDGER}/events"
+
+T = TypeVar("T")
+
+
+class Ledger:
+    """Answers come from the events that were on disk at the first question, or at the last `refresh`.
+
+    One instance serves one thread. `shadow` opens the rehearsal ledger in `.relay/`, which git never sees.
+    """
+
+    def __init__(
+        self, workspace: Workspace, *, shadow: bool = False, progress: Progress = nullcontext
+    ) -> None:
+        self.workspace, self.shadow, self.progress = workspace, shadow, progress
+        self.folder = workspace.root / (f"{PRIVATE}/shadow" if shadow else LEDGER)
+        self._cache: Cache | None = None
+        self._fresh = self._locked = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._cache:
+            self._cache.db.close()
+        self._cache, self._fresh = None, False
+
+    # Writing
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the writer's lock. Check the rules in here, then `append`. May be nested."""
+        if self._locked:
+            yield
+            return
+        with locked(self.workspace.private() / "lock", self.workspace.config.limits.lock_seconds):
+            self._locked = True
+            self.refresh()
+            try:
+                yield
+            finally:
+                self._locked = False
+
+    def author(self) -> Author:
+        return Author(identity.actor(), identity.origin(), self.workspace.device, identity.session())
+
+    def append(
+        self,
+        kind: str,
+        subjects: list[str],
+        data: dict[str, Any],
+        *,
+        parents: Sequence[str] = (),
+        event_id: str | None = None,
+        author: Author | None = None,
+        project: str | None = None,
+    ) -> Event:
+        """Write one event. Given an `event_id` that is already there with this content, write nothing."""
+        with self.writing():
+            now = datetime.now().astimezone()
+            event = events.seal(
+                id=event_id or f"{now:%Y%m%dT%H%M%S}-{os.urandom(6).hex()}",
+                kind=kind,
+                subjects=subjects,
+                parents=list(parents),
+                clock=self.query("SELECT coalesce(max(clock), 0) + 1 FROM events")[0][0],
+                time=now.isoformat(timespec="milliseconds"),
+                **(author or self.author())._asdict(),
+                project=project or self.workspace.config.project,
+                data=data,
+            )
+            if event_id and (known := self.get(event_id)):
+                if not known.says_the_same(event.kind, event.subjects, event.data):
+                    raise Anomaly("events.id-conflict", id=event_id)
+                return known
+            self.put(event.file, events.encode(event))
+            return event
+
+    def put(self, file: str, content: bytes) -> None:
+        """Place an event's file, new or recovered. The rename in here is the commit point."""
+        with self.writing():
+            files.write(self.folder / "events" / file, content, scratch=self.workspace.private("tmp"))
+            self._fresh, was_fresh = False, self._fresh
+            with suppress(sqlite3.Error):  # the next question reads it from the disk instead
+                if was_fresh and self._cache:
+                    with self._cache.transaction():
+                        self._cache.load(*file.split("/"))
+                    self._fresh = True
+
+    # Reading
+
+    def refresh(self) -> None:
+        self._fresh = False
+
+    def reread(self) -> None:
+        """Read every event file again. Only this notices a file that was edited in place."""
+        with suppress(sqlite3.Error, OSError):
+            self._cache = self._cache or Cache(self._cache_path(), self.folder / "events", self.progress)
+            self._cache.clear()
+            self.refresh()
+            return
+        self._discard_cache()
+
+    def get(self, event_id: str) -> Event | None:
+        return next(iter(self.select("WHERE id = ?", event_id)), None)
+
+    def about(self, subject: str, after: tuple[int, str] = (-1, "")) -> list[Event]:
+        """A subject's events, in order."""
+        join = "JOIN about a USING (n) WHERE subject = ? AND (a.clock, a.id) > (?, ?) ORDER BY a.clock, a.id"
+        return self.select(join, subject, *after)
+
+    def select(self, clause: str, *values: object) -> list[Event]:
+        """Events by an SQL clause on the columns id, day, kind, clock and time."""
+        sql = f"SELECT body FROM events {clause}"
+        return self.ask(lambda cache: [events.decode(body) for (body,) in cache.db.execute(sql, values)])
+
+    def query(self, sql: str, *values: object, using: Projection | None = None) -> list[Any]:
+        """Rows from the cache, with the projection's tables brought up to date first."""
+
+        def rows(cache: Cache) -> list[Any]:
+            if using:
+                cache.project(using)
+            return cache.db.execute(sql, values).fetchall()
+
+        return self.ask(rows)
+
+    def damaged(self) -> list[Anomaly]:
+        """One anomaly for each file among the events that is not read as one."""
+        rows = self.query("SELECT day, name, reason FROM skipped WHERE reason != 'twin' ORDER BY 1, 2")
+        return [
+            Anomaly(f"events.event-{why}", path=Path(EVENTS, day, name).as_posix()) for day, name, why in rows
+        ]
+
+    def fold(self, subject: str, apply: Callable[[Any, Event], Any]) -> Any:
+        """`apply` over a subject's events, from None. The state, plain JSON, is kept to go on from."""
+        state, last, count = self.memo(f"fold:{subject}") or (None, (-1, ""), 0)
+        before = "SELECT count(*) FROM about WHERE subject = ? AND (clock, id) <= (?, ?)"
+        if self.query(before, subject, *last)[0][0] != count:  # a merge brought older events
+            state, last, count = None, (-1, ""), 0
+        if newer := self.about(subject, after=last):
+            for event in newer:
+                state = apply(state, event)
+            self.remember(f"fold:{subject}", (state, newer[-1].order, count + len(newer)))
+        return state
+
+    def memo(self, name: str) -> Any:
+        def stored(cache: Cache) -> Any:
+            row = cache.db.execute("SELECT value FROM memos WHERE name = ?", (name,)).fetchone()
+            return row and json.loads(row[0])
+
+        return self.ask(stored)
+
+    def remember(self, name: str, value: object) -> None:
+        """Keep something that is slow to work out. It may be forgotten at any time."""
+        self.query("REPLACE INTO memos VALUES (?, ?)", name, json.dumps(value))
+
+    def ask(self, question: Callable[[Cache], T]) -> T:
+        """Put a question to the cache. A broken one is made anew, on disk or else in memory."""
+        for _ in range(2):
+            try:
+                return question(self._synced(on_disk=True))
+            except (sqlite3.OperationalError, OSError) as error:
+                self.close()
+                if not str(error).startswith(("no such", "malformed", "unsupported")):
+                    break  # a full or read-only disk: the file may be fine, and in use
+                self._discard_cache()
+            except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError):
+                self._discard_cache()
+        return question(self._synced(on_disk=False))
+
+    def _discard_cache(self) -> None:
+        self.close()
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                os.unlink(f"{self._cache_path()}{suffix}")
+
+    def _cache_path(self) -> Path:
+        return self.workspace.private() / ("shadow-cache.sqlite" if self.shadow else "cache.sqlite")
+
+    def _synced(self, *, on_disk: bool) -> Cache:
+        if self._cache is None:
+            self._cache = Cache(
+                self._cache_path() if on_disk else None, self.folder / "events", self.progress
+            )
+        if not self._fresh:
+            self._cache.sync()
+            newer = "SELECT day || '/' || name FROM skipped WHERE reason = 'newer'"
+            if row := self._cache.db.execute(newer).fetchone():
+                raise Unavailable("base.newer-format", path=f"{EVENTS}/{row[0]}")
+            self._fresh = True
+        return self._cache
