@@ -1,0 +1,53 @@
+"""The blank documents, and `relay new`."""
+
+import re
+
+from relay.baton.core import Baton
+from relay.baton.layout import slug
+from relay.config import EXECUTOR, REVIEWER
+from relay.errors import NotYourTurn, Refused
+from relay.text import clip, one_line
+
+KINDS = ("card", "report", "verdict", "manual")
+BUDGET = 10_240
+"""Of each document, in bytes."""
+
+BLANK = re.compile(r"\[\[(?:fill|填写)[:：][^\n]*?\]\]")
+
+
+def blank(baton: Baton, kind: str, title: str = "") -> str:
+    answers = ""
+    if kind == "report" and baton.position.issued:
+        criteria = baton.event(baton.position.issued).data["terms"]["criteria"]
+        answers = "\n".join(f"{n}. {baton.say('brief.answer-blank')}" for n in criteria or [1])
+    return baton.workspace.template(
+        f"{kind}.md", title=title or baton.say("brief.title-blank"), answers=answers
+    )
+
+
+def due_path(baton: Baton, kind: str, title: str = "") -> str:
+    layout = baton.layout
+    if kind == "card":
+        return layout.card(f"{layout.next_card_number():04}-{slug(title)}")
+    return {"report": layout.due_report, "verdict": layout.due_verdict, "manual": layout.due_manual}[kind]()
+
+
+def new(baton: Baton, kind: str, title: str = "") -> str:
+    """Write a blank document, unless it has been started, and return its path."""
+    title = clip(one_line(title), 300)
+    if kind == "card" and not title:
+        raise Refused("baton.no-title")
+    with baton.writing():
+        writer = {"report": EXECUTOR, "verdict": REVIEWER}.get(kind, baton.position.turn)
+        if writer != baton.position.turn:
+            raise not_your_turn(baton)
+        path = due_path(baton, kind, title)
+        if (baton.workspace.root / path).exists():
+            baton.warnings.append(Refused("baton.draft-kept", path=path))
+        else:
+            baton.workspace.write(path, blank(baton, kind, title))
+        return path
+
+
+def not_your_turn(baton: Baton) -> NotYourTurn:
+    return NotYourTurn("baton.not-your-turn", holder=baton.config.role_name(baton.position.turn))

@@ -1,0 +1,80 @@
+"""The person's two commands: `tell` and `recall`."""
+
+from typing import Any
+
+from relay.baton import anomalies
+from relay.baton.core import Baton
+from relay.baton.state import IDLE, RECALL, RECALLED, TELL, Position
+from relay.config import REVIEWER
+from relay.errors import Refused
+from relay.ledger.events import Event
+from relay.ledger.store import EVENTS
+from relay.root import STATE
+from relay.text import clip, one_line
+
+MESSAGE_BYTES = 4096
+
+
+def message(text: str, purpose: str) -> dict[str, Any]:
+    if not text.strip():
+        raise Refused("baton.empty-reason" if purpose == "recall" else "baton.empty-message")
+    if len(text.encode("utf-8", "replace")) > MESSAGE_BYTES:
+        raise Refused("baton.message-too-long", limit=MESSAGE_BYTES)
+    return {"text": text.strip(), "purpose": purpose}
+
+
+def gist(text: str) -> str:
+    return clip(one_line(text), 400)
+
+
+def tell(baton: Baton, text: str, *, as_goal: bool = False) -> Event:
+    """An answer if a question is open, a goal if no card is, and otherwise a remark."""
+    with baton.writing():
+        anomalies.stop_at(anomalies.of_state(baton, baton.workspace.repo.status()))
+        position = baton.position
+        wants_goal = position.phase == IDLE and not baton.state.goal
+        purpose = "goal" if as_goal else "answer" if position.question else "goal" if wants_goal else "remark"
+        data: dict[str, Any] = {"message": message(text, purpose)}
+        if position.question or (purpose == "goal" and position.phase == IDLE):
+            data["awaiting"] = baton.say(f"awaiting.{purpose}", text=gist(text))
+        event = baton.record(TELL, data, parents=[baton.state.grant])
+        baton.write_views()
+        # Committing a handoff's event without its documents would make it look finished.
+        if not anomalies.unfinished_handoff(baton, baton.workspace.repo.status()):
+            baton.commit_or_warn(f"tell: {text}")
+        return event
+
+
+def recall(baton: Baton, reason: str) -> Event:
+    """Bring the ball back and reopen the card, even one that has changed or gone: this is its way out."""
+    said, repo = message(reason, "recall"), baton.workspace.repo
+    with baton.writing():
+        anomalies.stop_at(anomalies.of_state(baton, repo.status()))
+        now = baton.position
+        if not now.card or now.phase == RECALLED:
+            raise Refused("baton.nothing-to-recall")
+        repo.require_committable([STATE, EVENTS])
+        by = baton.ledger.author().actor
+        data = {
+            "position": reopened(baton, reason)._asdict(),
+            "message": said,
+            "cards": [{"id": now.card, **baton.state.cards[now.card], "state": "todo"}],
+            "history": {
+                "card": now.card,
+                "round": now.round,
+                "by": by,
+                "action": "recall",
+                "conclusion": gist(reason),
+            },
+        }
+        last_signed = baton.event(baton.state.grant).data.get("signs", {})
+        event = baton.record(RECALL, data, parents=[baton.state.grant])
+        baton.write_views()
+        baton.commit_or_warn(f"recall {now.card}: {reason}", baton.intact(last_signed))
+        return event
+
+
+def reopened(baton: Baton, reason: str) -> Position:
+    now = baton.position
+    awaiting = baton.say("awaiting.recall", card=baton.layout.card(now.card or ""), text=gist(reason))
+    return now._replace(turn=REVIEWER, phase=RECALLED, awaiting=awaiting, question=None, reported=None)

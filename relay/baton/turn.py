@@ -1,0 +1,31 @@
+"""What this machine remembers about the current turn, in `.relay/turn.json`."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+
+from relay import files
+from relay.baton.core import Baton
+from relay.root import PRIVATE
+
+
+class Turn:
+    def __init__(self, baton: Baton) -> None:
+        self._workspace, self._grant = baton.workspace, baton.state.grant
+        self.begun = False
+        self.strays: set[str] = set()
+        """Untracked files that were there before the turn, or that its checks made."""
+        self.shown: list[str] | None = None
+        """The messages in the brief, once one was given."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            kept = json.loads((baton.workspace.root / PRIVATE / "turn.json").read_bytes())
+            if kept["grant"] == self._grant:
+                self.begun, self.strays, self.shown = kept["begun"], set(kept["strays"]), kept["shown"]
+
+    def tolerate(self, untracked: Iterable[str]) -> None:
+        self.strays.update(untracked)
+
+    def save(self, *, begun: bool = True) -> None:
+        kept = {"grant": self._grant, "begun": begun, "strays": sorted(self.strays), "shown": self.shown}
+        with suppress(OSError):  # on a read-only disk a brief is still worth having
+            files.write(self._workspace.private() / "turn.json", json.dumps(kept).encode(), durable=False)

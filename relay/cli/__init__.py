@@ -1,0 +1,64 @@
+"""The entry point. The forms that agents run all day are served here, before click is imported."""
+
+import gc
+import io
+import os
+import sys
+
+from relay.cli import output
+
+_TAKES = {
+    ("take", "executor"): "executor",
+    ("take", "reviewer"): "reviewer",
+    ("去执行",): "executor",
+    ("去检查",): "reviewer",
+}
+
+
+def main() -> None:
+    _use_utf8()
+    gc.set_threshold(50_000)  # collecting while modules load costs a tenth of a command's time
+    args = sys.argv[1:]
+    if args[:1] == ["hook"] and "--help" not in args:
+        from relay.capture import hook
+
+        status = hook.main(args[1:])
+    else:
+        status = output.guarded(_dispatch, args)
+    gc.freeze()  # and so does collecting at exit
+    sys.exit(status)
+
+
+def _dispatch(args: list[str]) -> int:
+    if args == ["read", "L1"]:
+        from relay import root
+        from relay.baton import line
+
+        print(line.render(line.peek(root.find())))
+    elif role := _TAKES.get(tuple(args)):
+        from relay.baton import brief
+        from relay.baton.core import Baton
+
+        print(brief.take(Baton(output.workspace()), role).text)
+    else:
+        from relay.cli import app
+
+        return app.run(args)
+    return 0
+
+
+def _use_utf8() -> None:
+    """Documents, git's paths and agents' pipes are UTF-8, whatever the locale says."""
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        python = [os.fsencode(sys.executable), b"-X", b"utf8", b"-P", b"-m", b"relay"]
+        os.execv(sys.executable, python + [_as_utf8(arg) for arg in sys.argv[1:]])
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
+def _as_utf8(arg: str) -> bytes:
+    try:
+        return os.fsencode(arg).decode().encode()
+    except UnicodeDecodeError:
+        return arg.encode("utf-8", "replace")

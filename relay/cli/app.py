@@ -1,0 +1,99 @@
+"""The table of commands. A command's module is imported only when it is run."""
+
+import signal
+import sys
+from importlib import import_module
+
+import click
+
+from relay import __version__
+from relay.cli import output
+from relay.cli.options import Group
+from relay.errors import WrongUsage
+
+# Heading, then `module: commands`. Each command is the attribute of that name in `relay.cli.<module>`.
+SECTIONS: dict[str, dict[str, str]] = {
+    "Play a turn": {"turns": "take look new check handoff"},
+    "Steer": {"setup": "init demo", "steering": "tell recall"},
+    "Read": {"reading": "read get budget log"},
+    "Keep it sound": {"upkeep": "doctor verify rebuild resolve archive commit", "setup": "completion"},
+    "Unattended": {"unattended": "run wait"},
+    "Clients": {"hooks": "hooks hook", "mcp": "mcp"},
+    "Tasks": {"tasks": "task", "ledger": "daily search backup restore", "serve": "serve"},
+    "Bookkeeping": {
+        "capture": "mode inbox drain health pause resume receipts reconcile audit marker",
+        "books": "decision fact knowledge",
+        "classifier": "eval stats",
+    },
+}
+# The first sections list each command with its summary. The rest only name them, to fit one screen.
+DESCRIBED = ("Play a turn", "Steer")
+MODULES = {
+    name: module
+    for modules in SECTIONS.values()
+    for module, names in modules.items()
+    for name in names.split()
+}
+
+
+class Relay(Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        found = vars(import_module(f"relay.cli.{MODULES[cmd_name]}")).values()
+        return next(value for value in found if isinstance(value, click.Command) and value.name == cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in MODULES:
+            from relay.baton import phrases
+
+            args = phrases.as_command(args)
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        others = []
+        for heading, modules in SECTIONS.items():
+            names = " ".join(modules.values()).split()
+            if heading not in DESCRIBED:
+                others.append((heading, ", ".join(names)))
+                continue
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(heading):
+                formatter.write_dl([(str(found.name), found.get_short_help_str(68)) for found in commands])
+        with formatter.section("More (relay COMMAND --help)"):
+            formatter.write_dl(others)
+
+
+@click.group("relay", cls=Relay, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="relay %(version)s")
+def cli() -> None:
+    """Two coding agents hand work to each other through files in git.
+
+    \b
+    Say 去执行 (go execute), 去检查 (go review) or 只看，别发卡 (just look).
+    """
+
+
+def run(args: list[str]) -> int:
+    # Unwind on these as on Ctrl-C, so that a running check or agent is ended too.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda number, _frame: sys.exit(128 + number))
+    try:
+        status = cli.main(args, prog_name="relay", standalone_mode=False, windows_expand_args=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        output.note(error.format_message())
+        return WrongUsage.exit_code
+    except click.Abort:
+        return 130
+    except click.ClickException as error:
+        if "--json" in args:
+            output.choose_json()
+        path = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "relay"
+        raise WrongUsage("base.usage", reason=error.format_message(), command=path) from None
+    return status if isinstance(status, int) else 0

@@ -1,0 +1,124 @@
+"""What commands have in common: `-C`, `--json`, `--jq`, progress bars and missing extras."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from relay.cli import output
+from relay.errors import Unavailable
+from relay.text import t
+
+if TYPE_CHECKING:
+    from relay.baton.core import Baton
+    from relay.ledger.store import Ledger
+
+T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _directory_option() -> click.Option:
+    return click.Option(
+        ["-C", "directory"],
+        metavar="DIR",
+        type=click.Path(exists=True, file_okay=False),
+        help="Run as if started in DIR.",
+        expose_value=False,
+        is_eager=True,
+        callback=lambda _context, _option, folder: os.chdir(folder) if folder else None,
+    )
+
+
+class Command(click.Command):
+    """A command that takes `-C DIR`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params.append(_directory_option())
+
+
+class Group(click.Group):
+    """A group that takes `-C DIR`, as all of its commands do."""
+
+    command_class = Command
+    group_class = type
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params.append(_directory_option())
+
+
+def command(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], Command]:
+    return click.command(name, cls=Command, **settings)
+
+
+def group(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], Group]:
+    return click.group(name, cls=Group, **settings)
+
+
+def json_option(function: Function) -> Function:
+    """`--json`, which `output.show` obeys."""
+    return click.option(
+        "--json",
+        is_flag=True,
+        expose_value=False,
+        is_eager=True,
+        help="Print one JSON document.",
+        callback=lambda _context, _option, chosen: output.choose_json() if chosen else None,
+    )(function)
+
+
+def jq_option(function: Function) -> Function:
+    """`--json` and `--jq FILTER` for a listing, which passes `jq` on to `show_listing`."""
+    return click.option("--jq", metavar="FILTER", help="Run a jq filter on the JSON.")(json_option(function))
+
+
+def show_listing(data: object, plain: str, jq: str | None) -> None:
+    if jq is None:
+        output.show(data, plain)
+    else:
+        show_filtered(jq, data, raw=not output.as_json)
+
+
+def show_filtered(program: str, data: object, *, raw: bool) -> None:
+    from relay import exact, query
+
+    results = query.run(program, data)
+    lines = [result if raw and isinstance(result, str) else exact.dumps(result) for result in results]
+    output.show(results[0] if len(results) == 1 else results, "".join(f"{line}\n" for line in lines))
+
+
+def open_baton() -> "Baton":
+    """The baton around the current folder. Its warnings are printed when the command ends."""
+    from relay.baton.core import Baton
+
+    ledger = open_ledger()
+    baton = Baton(ledger.workspace, ledger)
+    click.get_current_context().call_on_close(lambda: output.warn_all(baton.warnings))
+    return baton
+
+
+def open_ledger(*, shadow: bool = False) -> "Ledger":
+    from relay.ledger.store import Ledger
+
+    ledger = Ledger(output.workspace(), shadow=shadow, progress=progress)
+    return click.get_current_context().with_resource(ledger)
+
+
+def progress(items: Sequence[T]) -> AbstractContextManager[Iterable[T]]:
+    """A bar on a terminal, for work that is long enough to need one."""
+    if len(items) < 500 or not sys.stderr.isatty():
+        return nullcontext(items)
+    return click.progressbar(items, label=t("base.reading"), file=sys.stderr, update_min_steps=100)
+
+
+@contextmanager
+def extra(name: str) -> Iterator[None]:
+    """Wraps the imports that need an optional dependency."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise Unavailable("base.missing-extra", extra=name, module=error.name) from None

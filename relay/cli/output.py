@@ -1,0 +1,96 @@
+"""How every command prints its result or its error, as text or as one JSON document."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from relay import text
+from relay.errors import RelayError, from_os_error
+
+TYPE_CHECKING = False  # importing typing would double the time of `relay read L1`
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from relay.workspace import Workspace
+
+as_json = False
+
+
+def choose_json() -> None:
+    global as_json
+    as_json = True
+    text.speak("en")
+
+
+def workspace() -> Workspace:
+    """The workspace around the current folder. From here on, messages are in its language."""
+    from relay.workspace import Workspace
+
+    found = Workspace.find()
+    text.speak_unless_chosen(found.config.language)
+    return found
+
+
+def show(data: object, plain: str) -> None:
+    if as_json:
+        from relay import exact
+
+        print(exact.dumps(data))
+    elif plain:
+        print(plain.removesuffix("\n"))
+
+
+def conclude(data: dict[str, Any], plain: str, refusal: RelayError | None) -> None:
+    """Show a result that may be a refusal. In JSON, the error then carries the result."""
+    if not (refusal and as_json):
+        show(data, plain)
+    if refusal:
+        sys.stdout.flush()
+        refusal.details |= data
+        raise refusal
+
+
+def from_here(path: os.PathLike[str]) -> str:
+    """A path that the reader's shell can use as it is."""
+    return os.path.relpath(path).replace(os.sep, "/")
+
+
+def note(message: str) -> None:
+    """A remark for the reader that is no part of the result."""
+    print(message, file=sys.stderr)
+
+
+def warn(problem: RelayError) -> None:
+    note(text.t("base.warning", message=problem.message, hint=problem.hint))
+
+
+def warn_all(problems: list[RelayError]) -> None:
+    for problem in {problem.message: problem for problem in problems}.values():
+        warn(problem)
+
+
+def guarded(command: Callable[[list[str]], int], args: list[str]) -> int:
+    """Run a command and turn each expected failure into its message and exit code."""
+    try:
+        status = command(args)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        return _fail(from_os_error(error))
+    except RelayError as error:
+        return _fail(error)
+
+
+def _fail(error: RelayError) -> int:
+    if as_json:
+        show({"error": error.as_json()}, "")
+    else:
+        note(error.as_text())
+    return error.exit_code

@@ -1,0 +1,93 @@
+"""Getting started."""
+
+import tempfile
+from pathlib import Path
+
+import click
+from click.shell_completion import get_completion_class
+
+from relay import text
+from relay.cli import output
+from relay.cli.options import command, json_option
+from relay.text import t
+
+CLIENTS = ("claude", "codex", "gemini", "opencode", "hermes")
+
+language_option = click.option(
+    "--lang",
+    "language",
+    type=click.Choice(text.LANGUAGES, case_sensitive=False),
+    help="Default: the locale's.",
+)
+
+
+def _client_names(
+    _context: click.Context, _option: click.Parameter, names: tuple[str, ...]
+) -> tuple[str, ...]:
+    chosen = " ".join(names).lower().replace("，", " ").replace(",", " ").split()
+    if unknown := [name for name in chosen if name not in CLIENTS]:
+        raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(CLIENTS)}.")
+    return tuple(dict.fromkeys(chosen))
+
+
+@command()
+@language_option
+@click.option("--goal", metavar="TEXT", help="The first goal, for the reviewer.")
+@click.option(
+    "--client",
+    "clients",
+    metavar="NAMES",
+    multiple=True,
+    callback=_client_names,
+    help=f"Any of {','.join(CLIENTS)}.",
+)
+@click.option("--adopt", is_flag=True, help="Take over a repository that keeps this protocol by hand.")
+@click.option("--dry-run", is_flag=True, help="List what would be written.")
+@json_option
+def init(
+    language: str | None, goal: str | None, clients: tuple[str, ...], adopt: bool, dry_run: bool
+) -> None:
+    """Set relay up in this folder."""
+    from relay.baton import setup
+    from relay.baton.core import Baton
+
+    options = setup.Options(language, goal, clients, adopt, dry_run)
+    workspace = setup.workspace_for(Path.cwd(), options, text.locale_language())
+    text.speak_unless_chosen(workspace.config.language)
+    baton = Baton(workspace)
+    written = setup.init(baton, options)
+    heading = "setup.would-write" if dry_run else "setup.wrote"
+    rows = [
+        t(heading, paths=text.listing(written, 20)) if written else t("setup.already", root=workspace.root)
+    ]
+    if not dry_run:
+        rows += ["", workspace.template("welcome.md", root=workspace.root)]
+    output.show({"root": str(workspace.root), "written": written, "dry_run": dry_run}, "\n".join(rows))
+    output.warn_all(baton.warnings)
+
+
+@command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
+@language_option
+@json_option
+def demo(folder: Path | None, language: str | None) -> None:
+    """Watch two scripted agents play two cards in a new repository."""
+    from relay.baton.demo import Demo
+
+    language = language or text.locale_language()
+    text.speak_unless_chosen(language)
+    folder = (folder or Path(tempfile.mkdtemp(prefix="relay-demo-"), "greeter")).resolve()
+    for shown in Demo(folder, language).play():
+        if not output.as_json:
+            print(shown, flush=True)
+    output.show({"root": str(folder)}, t("setup.demo-done", root=folder))
+
+
+@command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the completion script: eval "$(relay completion bash)"."""
+    completer = get_completion_class(shell)
+    assert completer
+    print(completer(context.find_root().command, {}, "relay", "_RELAY_COMPLETE").source())

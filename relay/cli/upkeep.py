@@ -1,0 +1,103 @@
+"""Commands that examine and mend a workspace."""
+
+import click
+
+from relay.baton import forks, inspection, line, repair
+from relay.cli import output
+from relay.cli.options import command, json_option, open_baton
+from relay.errors import Anomaly, Refused, Several
+from relay.ledger import log
+from relay.text import listing, t
+
+
+@command()
+@json_option
+def doctor() -> None:
+    """List every problem, set-up included."""
+    baton = open_baton()
+    problems = inspection.diagnose(baton)
+    code = (
+        Anomaly.exit_code if any(isinstance(problem, Anomaly) for problem in problems) else Refused.exit_code
+    )
+    data = {"ok": not problems, "warnings": [warning.as_json() for warning in baton.warnings]}
+    output.conclude(
+        data, "" if problems else t("repair.healthy"), Several(problems, code) if problems else None
+    )
+
+
+@command()
+@click.option(
+    "--reviewed", is_flag=True, help="Also require that HEAD's work is what the last accept signed."
+)
+@json_option
+def verify(reviewed: bool) -> None:
+    """Check every event, signed document and view."""
+    baton = open_baton()
+    if problems := inspection.verify(baton):
+        raise Several(problems, Anomaly.exit_code)
+    if reviewed and (refusal := inspection.unreviewed(baton)):
+        raise refusal
+    counts = {
+        "events": baton.ledger.query("SELECT count(*) FROM events")[0][0],
+        "documents": len(baton.state.signed),
+    }
+    output.show({"ok": True, **counts}, t("repair.verified", **counts))
+
+
+@command()
+@click.option("--restore", is_flag=True, help="First bring back lost events and signed documents from git.")
+@click.option("--accept-removal", is_flag=True, help="Put what is lost on the record instead.")
+@click.option("--reason", metavar="TEXT", help="Why the loss is accepted.")
+@json_option
+def rebuild(restore: bool, accept_removal: bool, reason: str | None) -> None:
+    """Rewrite STATE.json and every other view from the ledger."""
+    if accept_removal != (reason is not None) or (restore and accept_removal):
+        raise click.UsageError("Give either --restore, or --accept-removal with --reason.")
+    baton = open_baton()
+    if reason is not None:
+        paths, key = repair.accept_removal(baton, reason), "repair.accepted"
+    else:
+        paths, key = repair.restore(baton) if restore else repair.rebuild(baton), "repair.rewritten"
+    output.show({"paths": paths}, t(key, paths=listing(paths)) if paths else t("repair.unchanged"))
+
+
+@command()
+@click.option("--keep", metavar="CARD|EVENT", help="The line of play that holds the ball from now on.")
+@json_option
+def resolve(keep: str | None) -> None:
+    """Show the lines of play of a fork, or join them."""
+    baton = open_baton()
+    if keep is not None:
+        event = forks.resolve(baton, keep)
+        rows = [t("repair.renamed", old=old, new=new) for old, new in event.data["renamed"].items()]
+        data = {**baton.summary(), "event": event.id, "renamed": event.data["renamed"]}
+        output.show(data, "\n".join([*rows, line.render(baton.summary())]))
+        return
+    lines, rows = forks.lines(baton), []
+    for played in lines:
+        holder = baton.config.role_name(played.state.position.turn)
+        rows.append(t("repair.line", holder=holder, card=played.state.position.card or "-", tip=played.tip))
+        rows += [f"  {log.render(move)}" for move in played.moves[-10:]]
+    listed = [
+        {"event": played.tip, "cards": played.cards, "role": played.state.position.turn} for played in lines
+    ]
+    output.show({"lines": listed}, "\n".join(rows) or t("repair.one-line"))
+
+
+@command()
+@click.argument("field", required=False)
+@json_option
+def archive(field: str | None) -> None:
+    """Move the largest lists, or FIELD, out of STATE.json."""
+    moved = repair.archive_fields(open_baton(), field)
+    output.show(
+        {"moved": moved}, t("repair.archived", fields=listing(moved)) if moved else t("repair.nothing-moved")
+    )
+
+
+@command()
+@json_option
+def commit() -> None:
+    """Commit the ledger files written since the last handoff."""
+    made = repair.commit(open_baton())
+    output.show({"committed": made}, t("repair.committed" if made else "repair.nothing-to-commit"))

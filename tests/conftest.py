@@ -1,0 +1,103 @@
+"""Every test gets a home of its own, a git identity, and no trace of the agent that may be running it."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.project import Project
+
+INHERITED = (
+    "GIT_",
+    "RELAY_",
+    "CLAUDE",
+    "ANTHROPIC",
+    "CODEX",
+    "OPENAI",
+    "GEMINI",
+    "OPENCODE",
+    "HERMES",
+    "XDG_",
+)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _clean_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith((*INHERITED, "LC_", "PYTHONDONTWRITEBYTECODE")) and not name.startswith(
+                "RELAY_TEST"
+            ):
+                patch.delenv(name)
+        patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        patch.setenv("LANG", "C.UTF-8")
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("RELAY_DEVICE", "desk")
+        _new_home(tmp_path_factory, patch)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    return _new_home(tmp_path_factory, monkeypatch)
+
+
+def _new_home(tmp_path_factory, patch):
+    folder = tmp_path_factory.mktemp("home")
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+    )
+    patch.setenv("HOME", str(folder))
+    patch.setenv("USERPROFILE", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def staged(tmp_path_factory, _clean_environment):
+    """Copies of a workspace that `play` has prepared. Each is played once, since copying is much faster."""
+    played = {}
+
+    def copy(play, destination):
+        if play not in played:
+            project = Project(tmp_path_factory.mktemp("staged") / "project")
+            play(project)
+            played[play] = project.root
+        return Project(shutil.copytree(played[play], destination, symlinks=True))
+
+    return copy
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """A folder with nothing in it, not even a repository."""
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def project(staged, tmp_path):
+    """An English workspace, just set up. The reviewer holds the ball."""
+    return staged(Project.init, tmp_path / "project")
+
+
+@pytest.fixture
+def issued(staged, tmp_path):
+    """The executor holds the greeting card."""
+    return staged(_to_issued, tmp_path / "project")
+
+
+@pytest.fixture
+def reported(staged, tmp_path):
+    """The greeting is written and reported. The reviewer holds the ball."""
+    return staged(_to_reported, tmp_path / "project")
+
+
+def _to_issued(project):
+    project.init()
+    project.issue()
+
+
+def _to_reported(project):
+    _to_issued(project)
+    project.deliver()

@@ -1,0 +1,124 @@
+"""A real folder, driven through the real CLI and the real git."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+SOURCE = Path(__file__).parent.parent
+
+CARD = """\
+# Add a greeting
+
+Create `greet.sh`, which greets the name that it is given.
+
+## Acceptance
+1. `sh greet.sh Ada` prints `Hello, Ada`.
+
+```check
+$ sh greet.sh Ada
+Hello, Ada
+```
+"""
+REPORT = "# greet.sh is in place\n\nStatus: done\n\n1. Met: see the card's check.\n"
+BLOCKED = "# Stuck\n\nStatus: blocked\n\nUnfinished: all of it\n\nResume when: the card is clearer\n"
+ACCEPT = "# Greeting accepted\n\nDecision: accept\n\nRan it with three names.\n"
+REWORK = "# Not yet\n\nDecision: rework\n\n1. With no name it prints a stray comma.\n"
+ASK = "# Which language?\n\nDecision: ask\n\nShould it greet in Chinese too?\n"
+DROP = "# Not needed\n\nDecision: drop\n\nThe goal changed.\n"
+GREET = 'echo "Hello, $1"\n'
+
+
+class Project:
+    def __init__(self, root):
+        self.root = Path(root)
+        self.root.mkdir(parents=True, exist_ok=True)
+
+    def run(self, *argv, code=0, stdin=None, cwd=".", **env):
+        """Run a program and assert its exit code (None for any). Capitalised keywords are variables."""
+        result = subprocess.run(
+            [str(arg) for arg in argv],
+            cwd=self.root / cwd,
+            env={**os.environ, **env},
+            input=stdin or "",
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        assert "Traceback (most recent call last)" not in result.stderr, result.stderr
+        assert code is None or result.returncode == code, (
+            f"{argv}: {result.returncode}\n{result.stdout}{result.stderr}"
+        )
+        return result
+
+    def relay(self, *args, **options):
+        return self.run("relay", *args, **options)
+
+    def json(self, *args, **options):
+        return json.loads(self.relay(*args, "--json", **options).stdout)
+
+    def git(self, *args, **options):
+        return self.run("git", *args, **options).stdout.strip()
+
+    def read(self, path):
+        return (self.root / path).read_text(encoding="utf-8")
+
+    def write(self, path, content):
+        target = self.root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return target
+
+    def commit(self, path, content):
+        self.write(path, content)
+        self.git("add", "--", path)
+        self.git("commit", "-qm", f"Write {path}", "--", path)
+
+    def configure(self, settings):
+        """Replace relay.toml and commit it."""
+        self.commit("relay.toml", settings)
+
+    def clone(self, destination, *options):
+        self.git("clone", "-q", *options, self.root.as_uri(), destination)
+        return Project(destination)
+
+    @property
+    def state(self):
+        return json.loads((self.root / "STATE.json").read_bytes())
+
+    def event_files(self):
+        return sorted(self.root.glob("ledger/events/*/*.json"))
+
+    def snapshot(self):
+        """Everything that a refusal must leave alone."""
+        paths = (path for path in self.root.rglob("*") if path.is_file())
+        visible = (path for path in paths if not {".git", ".relay"} & set(path.relative_to(self.root).parts))
+        return self.git("rev-parse", "HEAD"), self.git("ls-files", "-s"), {p: p.read_bytes() for p in visible}
+
+    # Moves
+
+    def init(self, *args):
+        return self.relay("init", *args)
+
+    def draft(self, kind, content):
+        """Write a document where `relay new` puts it."""
+        title = [content.splitlines()[0].lstrip("# ")] if kind == "card" else []
+        path = self.relay("new", kind, *title).stdout.strip()
+        self.write(path, content)
+        return path
+
+    def issue(self, card=CARD, **options):
+        self.draft("card", card)
+        return self.relay("handoff", "--as", "reviewer", **options)
+
+    def report(self, report=REPORT, **options):
+        self.draft("report", report)
+        return self.relay("handoff", "--as", "executor", **options)
+
+    def deliver(self, **options):
+        self.commit("greet.sh", GREET)
+        return self.report(**options)
+
+    def judge(self, verdict=ACCEPT, *flags, **options):
+        self.draft("verdict", verdict)
+        return self.relay("handoff", "--as", "reviewer", *flags, **options)
