@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from relay import identity
 from relay.baton import checks, moves, work
 from relay.baton.checks import Check, Run
 from relay.baton.core import Baton
@@ -74,7 +73,7 @@ class Attempt:
 
     @property
     def self_review(self) -> bool:
-        reported, session = self.baton.position.reported, identity.session()
+        reported, session = self.baton.position.reported, self.baton.session
         same_session = reported and session and self.baton.event(reported).session == session
         return self.move.action == "accept" and bool(same_session)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from relay import identity
 from relay.baton import anomalies, forms, line, reading, sessions
 from relay.baton.core import Baton
 from relay.baton.layout import guide_path
@@ -33,7 +32,7 @@ class Brief(NamedTuple):
 
 def take(baton: Baton, role: str, session: str | None = None) -> Brief:
     status, root = _sound_status(baton), baton.workspace.root
-    session = session or identity.session()
+    session = session or baton.session
     # A session that was turned away must not go on to hand off as the holder.
     if role == baton.position.turn or not sessions.role(root, session):
         with suppress(OSError):

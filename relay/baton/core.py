@@ -41,6 +41,10 @@ class Baton:
         return self.state.position
 
     @property
+    def session(self) -> str | None:
+        return self.ledger.author().session
+
+    @property
     def reopened_card(self) -> str | None:
         """The path of a recalled card, which the reviewer is free to edit."""
         position = self.position

@@ -4,7 +4,6 @@ import os
 from datetime import date
 from typing import NamedTuple
 
-from relay import identity
 from relay.baton import anomalies, checklist, forms, moves, sessions, signatures
 from relay.baton.attempt import Attempt, Request
 from relay.baton.checklist import Item
@@ -40,7 +39,7 @@ def acting_role(baton: Baton, given: str | None) -> str | None:
     """`--as`, else RELAY_ROLE, else what this session last took or played."""
     if name := given or os.environ.get("RELAY_ROLE"):
         return baton.role_named(name)
-    return sessions.role(baton.workspace.root, identity.session())
+    return sessions.role(baton.workspace.root, baton.session)
 
 
 def hand_off(baton: Baton, request: Request) -> Outcome:
@@ -116,7 +115,7 @@ def _record(attempt: Attempt) -> Event:
     if repo.has_pre_commit_hook():
         _settle_documents(attempt, documents)
     event = baton.record(HANDOFF, attempt.event_data(), parents=[attempt.grant])
-    sessions.remember(baton.workspace.root, identity.session(), attempt.role)
+    sessions.remember(baton.workspace.root, baton.session, attempt.role)
     _publish(baton, event)
     return event
 

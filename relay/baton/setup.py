@@ -1,6 +1,7 @@
 """`relay init`. Everything is worked out before anything is written, and nothing is overwritten."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +29,8 @@ class Options(NamedTuple):
     clients: tuple[str, ...] = ()
     adopt: bool = False
     dry_run: bool = False
+    tables: Mapping[str, Any] = {}
+    """Further tables for a new relay.toml."""
 
 
 def workspace_for(folder: Path, options: Options, locale: str) -> Workspace:
@@ -36,7 +39,7 @@ def workspace_for(folder: Path, options: Options, locale: str) -> Workspace:
         return Workspace.find(folder)
     folder = folder.resolve()
     language = options.language or (options.adopt and adoption.language(folder)) or locale
-    config = Config.default(language, folder.name)
+    config = Config.default(language, folder.name)._replace(tables=options.tables)
     return Workspace(folder, adoption.settings(folder, config) if options.adopt else config)
 
 
@@ -102,6 +105,7 @@ def _settings(workspace: Workspace) -> str:
         "roles": config.roles._asdict(),
         "dirs": config.dirs._asdict(),
         "limits": {name: int(seconds) for name, seconds in config.limits._asdict().items()},
+        **config.tables,
     }
     return workspace.template("relay.toml", settings=tomli_w.dumps(values).strip())
 

@@ -14,7 +14,7 @@ from relay.errors import WrongUsage
 # Heading, then `module: commands`. Each command is the attribute of that name in `relay.cli.<module>`.
 SECTIONS: dict[str, dict[str, str]] = {
     "Play a turn": {"turns": "take look new check handoff"},
-    "Steer": {"setup": "init demo", "steering": "tell recall"},
+    "Steer": {"setup": "init", "demo": "demo", "steering": "tell recall"},
     "Read": {"reading": "read get budget log"},
     "Keep it sound": {"upkeep": "doctor verify rebuild resolve archive commit", "setup": "completion"},
     "Unattended": {"unattended": "run wait"},

@@ -10,7 +10,7 @@ import click
 
 from relay.cli import output
 from relay.errors import Unavailable
-from relay.text import t
+from relay.text import LANGUAGES, t
 
 if TYPE_CHECKING:
     from relay.baton.core import Baton
@@ -57,6 +57,14 @@ def command(name: str | None = None, **settings: Any) -> Callable[[Callable[...,
 
 def group(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], Group]:
     return click.group(name, cls=Group, **settings)
+
+
+language_option = click.option(
+    "--lang",
+    "language",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    help="Default: the locale's.",
+)
 
 
 def json_option(function: Function) -> Function:

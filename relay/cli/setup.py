@@ -1,6 +1,5 @@
 """Getting started."""
 
-import tempfile
 from pathlib import Path
 
 import click
@@ -8,17 +7,10 @@ from click.shell_completion import get_completion_class
 
 from relay import text
 from relay.cli import output
-from relay.cli.options import command, json_option
+from relay.cli.options import command, json_option, language_option
 from relay.text import t
 
 CLIENTS = ("claude", "codex", "gemini", "opencode", "hermes")
-
-language_option = click.option(
-    "--lang",
-    "language",
-    type=click.Choice(text.LANGUAGES, case_sensitive=False),
-    help="Default: the locale's.",
-)
 
 
 def _client_names(
@@ -64,23 +56,6 @@ def init(
         rows += ["", workspace.template("welcome.md", root=workspace.root)]
     output.show({"root": str(workspace.root), "written": written, "dry_run": dry_run}, "\n".join(rows))
     output.warn_all(baton.warnings)
-
-
-@command()
-@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
-@language_option
-@json_option
-def demo(folder: Path | None, language: str | None) -> None:
-    """Watch two scripted agents play two cards in a new repository."""
-    from relay.baton.demo import Demo
-
-    language = language or text.locale_language()
-    text.speak_unless_chosen(language)
-    folder = (folder or Path(tempfile.mkdtemp(prefix="relay-demo-"), "greeter")).resolve()
-    for shown in Demo(folder, language).play():
-        if not output.as_json:
-            print(shown, flush=True)
-    output.show({"root": str(folder)}, t("setup.demo-done", root=folder))
 
 
 @command()
