@@ -1,0 +1,1 @@
+"""What agents and people said and wrote, from the client's hook to the books."""
