@@ -11,12 +11,16 @@ from relay.cli import output
 from relay.cli.options import Group
 from relay.errors import WrongUsage
 
-# Heading, then `module: commands`. Each command is the attribute of that name in `relay.cli.<module>`.
+# Heading, then `module: commands`. The modules are in `relay.cli`.
 SECTIONS: dict[str, dict[str, str]] = {
     "Play a turn": {"turns": "take look new check handoff"},
     "Steer": {"setup": "init", "demo": "demo", "steering": "tell recall"},
     "Read": {"reading": "read get budget log"},
-    "Keep it sound": {"upkeep": "doctor verify rebuild resolve archive commit", "setup": "completion"},
+    "Keep it sound": {
+        "doctor": "doctor",
+        "upkeep": "verify rebuild resolve archive commit",
+        "setup": "completion",
+    },
     "Unattended": {"unattended": "run wait"},
     "Clients": {"hooks": "hooks hook", "mcp": "mcp"},
     "Tasks": {"tasks": "task", "ledger": "daily search backup restore", "serve": "serve"},
