@@ -1,0 +1,134 @@
+"""The real clients, each with an empty environment, a home of its own, a dummy key and the scripted model."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.clients.model import ScriptedModel
+
+NAMES = ("claude", "codex", "gemini", "opencode", "hermes")
+INSTALLED = os.environ.get("RELAY_TEST_CLIENTS")
+KEY = "dummy"
+
+# One unattended turn that may edit, run commands and commit. The prompt comes last.
+COMMANDS = {
+    "claude": "claude --permission-mode acceptEdits --allowedTools Bash,mcp__relay -p",
+    "codex": 'codex exec --sandbox workspace-write --add-dir .git -c approval_policy="never"',
+    "gemini": "gemini -m gemini-2.5-pro --approval-mode yolo -p",
+    "opencode": "opencode run",
+    "hermes": "hermes -t terminal,file -z",
+}
+
+
+@pytest.fixture
+def clients(home):
+    with ScriptedModel() as model:
+        yield Clients(home, model)
+
+
+class Clients:
+    def __init__(self, home, model):
+        self.home, self.model, self.ready = home, model, set()
+        tools = [Path(found).parent for name in ("node", "git") if (found := shutil.which(name))]
+        path = [Path(INSTALLED or home, "bin"), Path(sys.executable).parent, *tools, "/usr/bin", "/bin"]
+        self.env = {
+            "HOME": str(home),
+            "PATH": os.pathsep.join(map(str, path)),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "RELAY_DEVICE": "desk",
+        }
+
+    def prepare(self, project, *names):
+        """Point these clients at the model and trust the project. Skips the test if one is not installed."""
+        for name in names:
+            if not INSTALLED or not Path(INSTALLED, "bin", name).exists():
+                pytest.skip(f"no real {name}: see tests/clients/install.sh and RELAY_TEST_CLIENTS")
+            if name not in self.ready:
+                self.env |= getattr(self, f"_{name}")(project.root.resolve())
+                self.ready.add(name)
+
+    def run(self, project, *argv, code=0, cwd=".", **env):
+        """Any program, with nothing but the clients' environment."""
+        folder = project.root / cwd
+        result = subprocess.run(
+            [shutil.which(argv[0], path=self.env["PATH"]), *map(str, argv[1:])],
+            cwd=folder,
+            env={**self.env, "PWD": str(folder), **env},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=400,
+        )
+        assert code in (None, result.returncode), (
+            f"{argv}: {result.returncode}\n{result.stdout}{result.stderr}"
+        )
+        return result
+
+    def say(self, project, name, prompt, *steps, **options):
+        """One turn in a fresh session. Returns the requests that the model got."""
+        self.prepare(project, name)
+        self.model.script(*steps)
+        self.run(project, *COMMANDS[name].split(), prompt, **options)
+        return self.model.requests
+
+    def add(self, path, text):
+        """Append to a file in the home folder."""
+        file = self.home / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("a", encoding="utf-8") as settings:
+            settings.write(text)
+
+    def _claude(self, _root):
+        return {
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def _codex(self, root):
+        self.add(
+            ".codex/config.toml",
+            'model = "gpt-5.5"\nmodel_provider = "mock"\ncheck_for_update_on_startup = false\n'
+            "[analytics]\nenabled = false\n[features]\nplugins = false\n"
+            f'[model_providers.mock]\nname = "mock"\nbase_url = "{self.model.url}/v1"\n'
+            'env_key = "MOCK_KEY"\nwire_api = "responses"\n'
+            f'[projects.{json.dumps(str(root))}]\ntrust_level = "trusted"\n',
+        )
+        return {"MOCK_KEY": KEY}
+
+    def _gemini(self, root):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        }
+        self.add(".gemini/settings.json", json.dumps(settings))
+        self.add(".gemini/trustedFolders.json", json.dumps({str(root): "TRUST_FOLDER"}))
+        return {"GOOGLE_GEMINI_BASE_URL": self.model.url, "GEMINI_API_KEY": KEY}
+
+    def _opencode(self, _root):
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": KEY},
+            "models": {"mock": {}},
+        }
+        settings = {"provider": {"mock": provider}, "model": "mock/mock", "autoupdate": False}
+        self.add(".config/opencode/opencode.json", json.dumps(settings))
+        # It would fetch a package for plugins' types, which relay's plugin does not use.
+        return {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
+
+    def _hermes(self, _root):
+        self.add(
+            ".hermes/config.yaml",
+            f"model:\n  provider: custom\n  default: mock\n  base_url: {self.model.url}/v1\n"
+            f"  api_key: {KEY}\n  context_length: 200000\n"
+            "security:\n  tirith_enabled: false  # a scanner that it would download\n",
+        )
+        return {"HERMES_ACCEPT_HOOKS": "1"}
