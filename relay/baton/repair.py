@@ -17,23 +17,13 @@ def rebuild(baton: Baton) -> list[str]:
     with baton.writing():
         baton.ledger.reread()
         baton.warnings += baton.ledger.damaged()
-        changed = _write_ledger_views(baton)
+        changed = views.rebuild(baton.ledger)
         if len(baton.state.tips) > 1:
             anomalies.stop_at(anomalies.of_state(baton, baton.workspace.repo.status()))
         changed += baton.write_views(users_fields(baton))
         if baton.workspace.repo.operation_in_progress():
             baton.workspace.repo.stage(changed)
         return changed
-
-
-def _write_ledger_views(baton: Baton) -> list[str]:
-    changed = []
-    for path, content in views.expected(baton.ledger).items():
-        if content is None:
-            (baton.workspace.root / path).unlink()
-        if content is None or baton.workspace.write(path, content, durable=False):
-            changed.append(path)
-    return changed
 
 
 def users_fields(baton: Baton) -> dict[str, Any]:
@@ -74,6 +64,7 @@ def _restore_documents(baton: Baton) -> list[str]:
             baton.warnings.append(Refused("repair.not-in-git", path=path))
         else:
             _keep_aside(baton, path)
+            (workspace.root / path).unlink(missing_ok=True)  # it may have become a link to another file
             files.write(workspace.root / path, content)
             restored.append(path)
     return restored

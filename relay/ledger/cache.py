@@ -48,6 +48,8 @@ class Projection(NamedTuple):
     """Gets the subject's events in order: none, if they have all gone from the disk."""
     subjects: str = "1"
     """An SQL condition on `subject`."""
+    needs: "Projection | None" = None
+    """Another projection whose tables are queried along with these."""
 
 
 class Cache:
@@ -198,6 +200,8 @@ class Cache:
 
     def project(self, projection: Projection) -> None:
         """Refold the subjects whose events changed since this projection last looked."""
+        if projection.needs:
+            self.project(projection.needs)
         if self._cursor(projection) == self._serial():
             return
         with self.transaction():

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from relay.errors import Anomaly
-from relay.ledger import events
+from relay.ledger import events, tasks
 from relay.ledger.events import BadEvent, Event
 from relay.ledger.store import EVENTS, Ledger
 
@@ -52,6 +52,7 @@ def missing_parents(ledger: Ledger) -> dict[str, str]:
 
 def problems(ledger: Ledger) -> Iterator[Anomaly]:
     yield from ledger.damaged()
+    yield from tasks.duplicates(ledger)
     yield from (loss.anomaly() for loss in all_losses(ledger))
     for parent, child in missing_parents(ledger).items():
         yield Anomaly("events.parent-missing", path=child, parent=parent, name=events.file_name(parent))

@@ -33,7 +33,10 @@ class Ledger:
         self, workspace: Workspace, *, shadow: bool = False, progress: Progress = nullcontext
     ) -> None:
         self.workspace, self.shadow, self.progress = workspace, shadow, progress
-        self.folder = workspace.root / (f"{PRIVATE}/shadow" if shadow else LEDGER)
+        self.place = f"{PRIVATE}/shadow" if shadow else LEDGER
+        self.folder = workspace.root / self.place
+        self.acting: Author | None = None
+        """Who is writing, where that is not whoever started this process."""
         self._cache: Cache | None = None
         self._fresh = self._locked = False
 
@@ -65,7 +68,9 @@ class Ledger:
                 self._locked = False
 
     def author(self) -> Author:
-        return Author(identity.actor(), identity.origin(), self.workspace.device, identity.session())
+        return self.acting or Author(
+            identity.actor(), identity.origin(), self.workspace.device, identity.session()
+        )
 
     def append(
         self,
@@ -82,7 +87,7 @@ class Ledger:
         with self.writing():
             now = datetime.now().astimezone()
             event = events.seal(
-                id=event_id or f"{now:%Y%m%dT%H%M%S}-{os.urandom(6).hex()}",
+                id=event_id or events.new_id(),
                 kind=kind,
                 subjects=subjects,
                 parents=list(parents),

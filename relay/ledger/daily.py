@@ -1,0 +1,101 @@
+"""The day's report. A day is the date on the writer's clock, so a report reads the same in any time zone."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from relay.ledger import render, tasks
+from relay.ledger.events import Event
+from relay.ledger.store import Ledger
+from relay.ledger.task import DONE, DROPPED, OPEN, TALLIES, UNPROVEN, Task
+from relay.ledger.tasks import TASKS
+from relay.text import t
+
+MOST = 100
+"""Rows under one heading. It keeps a write, which brings the day's file up to date, cheap on any day."""
+
+_ORDER = (DONE, UNPROVEN, *OPEN, DROPPED)
+_IS_ENTRY = "kind NOT LIKE 'task.%' AND kind NOT LIKE 'baton.%' AND kind NOT LIKE 'ledger.%'"
+
+
+class Report(NamedTuple):
+    day: str
+    counts: dict[str, int]
+    """`new`, then the tasks whose state changed, by the state in which they ended the day."""
+    tasks: dict[str, list[Task]]
+    entries: list[Event]
+
+    def as_json(self) -> dict[str, Any]:
+        moved = [task.as_json() | {"ended": state} for state, found in self.tasks.items() for task in found]
+        written = [
+            {"event": event.id, "kind": event.kind, "time": event.time}
+            | {name: event.data.get(name, "") for name in ("title", "text")}
+            for event in self.entries
+        ]
+        return {"date": self.day, "counts": self.counts, "tasks": moved, "entries": written}
+
+
+def table(ledger: Ledger, since: str = "", until: str = "9") -> dict[str, dict[str, int]]:
+    """A report's counts for each day on which a task changed its state, both ends included."""
+    sql = "SELECT day, state, count(*), sum(made) FROM task_days WHERE day BETWEEN ? AND ? GROUP BY 1, 2"
+    found: dict[str, dict[str, int]] = {}
+    for day, state, count, made in ledger.query(sql, since, until, using=TASKS):
+        row = found.setdefault(day, _zeros())
+        row[state] = count
+        row["new"] += made
+    return found
+
+
+def _zeros() -> dict[str, int]:
+    return dict.fromkeys(("new", *TALLIES), 0)
+
+
+def counts(ledger: Ledger, day: str) -> dict[str, int]:
+    return table(ledger, day, day).get(day) or _zeros()
+
+
+def summary(counted: dict[str, int], lang: str | None = None) -> str:
+    """`new 3 · doing 1 · done 2`. Empty for a day without a move."""
+    made = f"{t('state.new', lang)} {counted['new']}" if counted["new"] else ""
+    return " · ".join(filter(None, (made, render.tallies(counted, lang))))
+
+
+def entries(ledger: Ledger, day: str) -> list[Event]:
+    """What the books gained that day: events of any other kind that have a title or a text."""
+    return list(filter(tasks.prose, ledger.select(f"WHERE day = ? AND {_IS_ENTRY} ORDER BY clock, id", day)))
+
+
+def days(ledger: Ledger) -> list[str]:
+    sql = f"SELECT DISTINCT day FROM task_days UNION SELECT day FROM events WHERE {_IS_ENTRY}"
+    return [day for (day,) in ledger.query(sql, using=TASKS)]
+
+
+def report(ledger: Ledger, day: str, most: int = MOST) -> Report:
+    """With the last `most` tasks for each state, or all for 0."""
+    sql = (
+        "SELECT body FROM task_days d JOIN tasks USING (id) WHERE d.day = ? AND d.state = ?"
+        " ORDER BY d.clock DESC, d.id DESC LIMIT ?"
+    )
+    counted = counts(ledger, day)
+    rows = {
+        state: ledger.query(sql, day, state, most or -1, using=TASKS) for state in _ORDER if counted[state]
+    }
+    moved = {state: [tasks.decode(body) for (body,) in reversed(found)] for state, found in rows.items()}
+    return Report(day, counted, moved, entries(ledger, day))
+
+
+def sections(found: dict[str, list[Task]], counted: dict[str, int], lang: str) -> Iterator[str]:
+    """A heading and a list for each state."""
+    for state, shown in found.items():
+        rows = [render.item(task, state, lang) for task in shown]
+        more = counted[state] - len(shown)
+        yield f"## {t(f'state.{state}', lang)} ({counted[state]})"
+        yield render.bullets(rows + [t("task.more", lang, count=more)] * (more > 0))
+
+
+def markdown(found: Report, lang: str) -> str:
+    blocks = [f"# {t('task.daily-title', lang, day=found.day)}", summary(found.counts, lang)]
+    blocks += sections(found.tasks, found.counts, lang)
+    for event in found.entries:
+        title, *text = tasks.prose(event) if event.data.get("title") else ["", *tasks.prose(event)]
+        blocks += [f"## {render.literal(f'{title} ({event.kind})')}", *map(render.paragraph, text)]
+    return render.document(blocks if found.tasks or found.entries else [*blocks, t("task.quiet-day", lang)])

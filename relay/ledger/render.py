@@ -1,0 +1,124 @@
+"""Tasks as text: for a terminal in the reader's language, and as Markdown that formatters leave alone."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from relay.ledger.task import BLOCKED, DONE, TALLIES, VERIFY, Evidence, Step, Task
+from relay.text import clip, one_line, t
+
+_MARKUP = re.compile(r"[][\\`*_<>&#|~$]|^[-+=]|^[0-9]+[.)]")
+
+
+def literal(text: str) -> str:
+    """Users' text on one line of Markdown, where it must stay text."""
+    words = one_line(text)
+    if not _MARKUP.search(words):
+        return words
+    ticks, pad = _ticks(words, 1), " " * ("`" in words[0] + words[-1])
+    return f"{ticks}{pad}{words}{pad}{ticks}"
+
+
+def paragraph(text: str) -> str:
+    """The same for text that may have several lines."""
+    if len(rows := _rows(text)) < 2:
+        return literal(text)
+    return "\n".join([f"{_ticks(text, 3)}text", *rows, _ticks(text, 3)])
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", one_line(text)))])
+
+
+def _rows(text: str) -> list[str]:
+    """Its lines with their indents, and with nothing that a terminal would obey."""
+    rows = text.strip().expandtabs(4).splitlines()
+    return [(" " * (len(row) - len(row.lstrip())) + one_line(row)).rstrip() for row in rows]
+
+
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def bullets(rows: Iterable[str]) -> str:
+    return "\n".join(f"- {row}" for row in rows)
+
+
+def tallies(counts: Mapping[str, int], lang: str | None = None) -> str:
+    """`doing 2 · done 5`, without what there is none of."""
+    return " · ".join(f"{t(f'state.{name}', lang)} {counts[name]}" for name in TALLIES if counts.get(name))
+
+
+def standing(task: Task, lang: str | None = None) -> str:
+    """Its state, and for a task that is done, how well that is proven."""
+    level = f" ({task.level})" if task.level and not task.unproven else ""
+    return t(f"state.{task.tally}", lang) + level
+
+
+def line(task: Task) -> str:
+    """One row of a list."""
+    return f"{task.id}  {standing(task)}  {clip(one_line(task.title), 160)}"
+
+
+def item(task: Task, state: str, lang: str) -> str:
+    """One bullet of a report, under the heading for `state`, with what the reader needs to go on."""
+    needs = {VERIFY: task.reason, BLOCKED: task.resume_when or task.reason, DONE: task.level or ""}
+    more = needs.get(state, task.next) if state == task.tally else ""
+    parts = (f"{task.id} {clip(one_line(task.title), 240)}", task.origin, task.device, clip(more, 240))
+    return " · ".join(literal(part) for part in parts if part)
+
+
+def _facts(task: Task) -> dict[str, str]:
+    names = ("project", "origin", "device", "created", "updated", "owner", "next", "reason", "unfinished")
+    facts = {name: getattr(task, name) for name in (*names, "resume_when")}
+    return facts | {"after": ", ".join(task.after), "fingerprint": task.fingerprint}
+
+
+def _proof(found: Evidence) -> str:
+    digest = f", sha256 {str(found['sha256'])[:12]}" if "sha256" in found else ""
+    return one_line(f"{found['ref']} ({found['level']}{digest})")
+
+
+def _step(step: Step, lang: str | None = None) -> str:
+    state = f" → {t(f'state.{step.state}', lang)}" if step.state else ""
+    said = " / ".join(filter(None, [step.text, *(found["ref"] for found in step.evidence)]))
+    return one_line(
+        f"{step.time[:19]} {step.action}{state} ({step.actor}, {step.origin}, {step.device}) {said}"
+    )
+
+
+def task_file(task: Task, lost: list[Step], lang: str) -> str:
+    """The fingerprint makes any two moves of one task conflict, so git never blends them into a third."""
+    state = (
+        task.state
+        if lang == "en" and not task.unproven
+        else f"{t(f'state.{task.tally}', lang)} ({task.state})"
+    )
+    facts = {"id": task.id, "state": state, **_facts(task)}
+    sections = {
+        "goal": paragraph(task.goal),
+        "evidence": bullets(literal(_proof(found)) for found in task.evidence),
+        "lost": bullets(literal(_step(step, lang)) for step in lost),
+    }
+    return document(
+        [
+            f"# {literal(task.title)}",
+            bullets(f"{t(f'field.{name}', lang)}: {literal(text)}" for name, text in facts.items() if text),
+            *(f"## {t(f'field.{name}', lang)}\n\n{text}" for name, text in sections.items() if text),
+        ]
+    )
+
+
+def page(task: Task, steps: list[Step], most: int) -> Iterator[str]:
+    """The rows of `task show`, with the last `most` steps and every lost one."""
+    shown = [step for n, step in enumerate(steps) if step.lost or not most or n >= len(steps) - most]
+    left_out = len(steps) - len(shown)
+    yield f"{task.id}  {standing(task)}  {one_line(task.title)}"
+    yield from (f"{t(f'field.{name}')}: {one_line(text)}" for name, text in _facts(task).items() if text)
+    earlier = [t("task.earlier-steps", count=left_out)] if left_out else []
+    sections = {
+        "goal": _rows(task.goal),
+        "evidence": [_proof(found) for found in task.evidence],
+        "timeline": earlier + [f"{t('task.lost-mark')} " * step.lost + _step(step) for step in shown],
+    }
+    for name, rows in sections.items():
+        yield from [f"{t(f'field.{name}')}:", *(f"  {row}" for row in rows)] if rows else ()

@@ -1,0 +1,268 @@
+"""A task as a fold over its events. Nothing here touches the disk, the clock or git.
+
+A move's data names the fields that it sets, so the fold needs no rule about what is legal, and old events
+never change their meaning. Its first parent is the move that it follows. Two branches that both moved a
+task leave two *lines*: one stands, and the moves of the other are kept as lost.
+"""
+
+import hashlib
+import re
+from typing import Any, NamedTuple
+
+from relay.ledger.events import Event
+
+NEW, MOVE, NOTE = "task.new", "task.move", "task.note"
+PERSON, AGENT, AUTOMATIC = "person", "agent", "automatic"
+
+TODO, DOING, VERIFY, BLOCKED, DONE = STATES = ("todo", "doing", "verify", "blocked", "done")
+DROPPED = "dropped"
+UNPROVEN = "unproven"
+"""No state, but counted as one: done, with nothing to show but a reply."""
+OPEN = (VERIFY, BLOCKED, DOING, TODO)
+STARTED = (DOING, VERIFY, BLOCKED)
+TALLIES = (*OPEN, DONE, UNPROVEN, DROPPED)
+
+LEVELS = ("declared", "device_reported", "independently_verified", "user_accepted")
+DECLARED, DEVICE_REPORTED, INDEPENDENTLY_VERIFIED, USER_ACCEPTED = LEVELS
+
+ID = re.compile(r"TASK-[0-9]{8}-[0-9]{6}-[0-9a-z]{4}")
+
+Evidence = dict[str, Any]
+"""`kind`, `ref` and `level`, then whatever relay saw: `sha256`, `exit`, `artifact`."""
+
+_OF_STATE: dict[str, Any] = {"reason": "", "unfinished": "", "resume_when": "", "evidence": []}
+"""What describes one state, and goes with it."""
+_SETTABLE = {
+    *_OF_STATE,
+    "title",
+    "goal",
+    "state",
+    "device",
+    "next",
+    "owner",
+    "after",
+    "rework_of",
+    "continues",
+}
+_TEXTS = _SETTABLE - {"evidence", "after"} | {"action", "text", "happened"}
+_WEIGHTS = {PERSON: 2, AGENT: 1}
+
+
+class Task(NamedTuple):
+    id: str
+    title: str
+    state: str
+    project: str
+    origin: str
+    device: str
+    """Where it was made, and from its start on, where it is active."""
+    session: str | None
+    actor: str
+    created: str
+    updated: str
+    """When it last moved."""
+    tips: list[str]
+    """The moves that no move follows. The first is the one that stands."""
+    goal: str = ""
+    next: str = ""
+    owner: str = ""
+    after: list[str] = []  # noqa: RUF012 (never changed in place)
+    rework_of: str = ""
+    continues: str = ""
+    reason: str = ""
+    unfinished: str = ""
+    resume_when: str = ""
+    evidence: list[Evidence] = []  # noqa: RUF012
+    card: bool = False
+    lost: list[str] = []  # noqa: RUF012
+    """The moves of the lines that lost a merge."""
+    decided: str = ""
+    """When a person last moved it."""
+    duplicate: bool = False
+    """Two branches gave this id to different tasks, and nobody has moved it since."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with every move, and with nothing else."""
+        return hashlib.sha256(self.tips[0].encode()).hexdigest()[:8]
+
+    @property
+    def unproven(self) -> bool:
+        return self.state == DONE and all(item["kind"] == "reply" for item in self.evidence)
+
+    @property
+    def tally(self) -> str:
+        return UNPROVEN if self.unproven else self.state
+
+    @property
+    def level(self) -> str | None:
+        """That of its best evidence."""
+        return max((item["level"] for item in self.evidence), key=LEVELS.index, default=None)
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {name: value for name, value in self._asdict().items() if name not in ("tips", "decided")}
+        return fields | {"level": self.level, "unproven": self.unproven, "fingerprint": self.fingerprint}
+
+
+class Step(NamedTuple):
+    """One row of a task's timeline."""
+
+    event: str
+    time: str
+    action: str
+    state: str | None
+    """None where it left the state alone."""
+    text: str
+    evidence: list[Evidence]
+    actor: str
+    origin: str
+    device: str
+    session: str | None
+    lost: bool
+
+
+def happened(event: Event) -> str:
+    """When it took place, which for automatic bookkeeping is before it was written."""
+    time = event.data.get("happened")
+    return time if isinstance(time, str) else event.time
+
+
+def own_events(subject: str, events: list[Event]) -> list[Event]:
+    """What the fold reads: well-formed task events, and the baton's about a card, put in the same words."""
+    if ID.fullmatch(subject):
+        return [event for event in events if event.kind in (NEW, MOVE, NOTE) and _well_formed(event.data)]
+    found: list[Event] = []
+    last = None
+    for event in events:
+        if event.kind == NOTE and _well_formed(event.data):
+            found.append(event)
+        elif event.kind.startswith("baton.") and (move := _card_move(subject, event, last)):
+            found.append(last := move)
+    return found
+
+
+def _well_formed(data: dict[str, Any]) -> bool:
+    evidence, after = data.get("evidence", []), data.get("after", [])
+    return (
+        all(type(data[name]) is str for name in _TEXTS.intersection(data))
+        and data.get("state", TODO) in (*STATES, DROPPED)
+        and type(after) is type(evidence) is list
+        and all(type(name) is str for name in after)
+        and all(
+            type(item) is dict
+            and item.get("level") in LEVELS
+            and type(item.get("kind")) is type(item.get("ref")) is str
+            for item in evidence
+        )
+    )
+
+
+def _card_move(card: str, event: Event, last: Event | None) -> Event | None:
+    entry = next((entry for entry in event.data.get("cards", []) if entry["id"] == card), None)
+    if entry is None:
+        return None
+    history = event.data.get("history", {})
+    data = {"action": history.get("action", "issue"), "title": entry["title"], "device": event.device}
+    if not (last and last.data.get("state", DONE) == entry["state"] == DONE):  # `resolve` lists a card again
+        data |= {"state": entry["state"], "reason": history.get("conclusion", "") if last else ""}
+        data |= {"evidence": _card_evidence(event)} if entry["state"] == DONE else {}
+    return event._replace(kind=MOVE if last else NEW, parents=[last.id] if last else [], data=data)
+
+
+def _card_evidence(accept: Event) -> list[Evidence]:
+    """What the reviewer signed, and the checks that relay ran on it."""
+    data = accept.data
+    level = DEVICE_REPORTED if data.get("self_review") else INDEPENDENTLY_VERIFIED
+    verdict = data.get("position", {}).get("verdict") if data.get("action") == "accept" else None
+    found = [("verdict", verdict or accept.id), ("commit", data.get("commit"))]
+    found += [("command", f"{run['command']} | exit={run['exit']}") for run in data.get("checks", [])]
+    return [{"kind": kind, "ref": f"{kind}:{what}", "level": level} for kind, what in found if what]
+
+
+def fold(subject: str, events: list[Event]) -> Task | None:
+    """The task after `events`, which `own_events` has chosen. None if they make no task."""
+    moves = [event for event in events if event.kind != NOTE]
+    if not moves:
+        return None
+    lines = _lines(moves)
+    line = lines[0]
+    first, standing = line[0], {move.id for move in line}
+    fields: dict[str, Any] = {"title": subject, "state": TODO, "device": first.device}
+    for move in line:
+        if "state" in move.data:
+            fields |= _OF_STATE
+        fields |= {name: move.data[name] for name in _SETTABLE.intersection(move.data)}
+        if move.actor == PERSON and move.kind == MOVE:
+            fields["decided"] = happened(move)
+    return Task(
+        id=subject,
+        project=first.project,
+        origin=first.origin,
+        session=first.session,
+        actor=first.actor,
+        created=happened(first),
+        updated=happened(line[-1]),
+        tips=[other[-1].id for other in lines],
+        card=not ID.fullmatch(subject),
+        lost=[move.id for move in moves if move.id not in standing],
+        duplicate=any(other[0] is not first for other in lines),
+        **fields,
+    )
+
+
+def _lines(moves: list[Event]) -> list[list[Event]]:
+    """Every line of moves from the task's making to a tip, the one that stands first."""
+    if all(move.parents == [moves[n].id] for n, move in enumerate(moves[1:])):
+        return [moves]
+    before: dict[str, Event | None] = {}
+    seen: dict[str, Event] = {}
+    for move in moves:
+        # Where a parent's file is gone, the move follows whichever came before it.
+        latest = next(reversed(seen.values()), None)
+        before[move.id] = seen.get(move.parents[0], latest) if move.parents else None
+        seen[move.id] = move
+    followed = {name for move in moves for name in move.parents if name in seen and name != moves[-1].id}
+    followed |= {parent.id for parent in before.values() if parent}
+    lines = [[move] for move in moves if move.id not in followed]
+    for line in lines:
+        while parent := before[line[-1].id]:
+            line.append(parent)
+        line.reverse()
+    shared = set.intersection(*({move.id for move in line} for line in lines))
+    return sorted(
+        lines, key=lambda line: _rank([move for move in line if move.id not in shared]), reverse=True
+    )
+
+
+def _rank(own: list[Event]) -> tuple[object, ...]:
+    """A person beats an agent, who beats automatic bookkeeping. Then done, any new state, the later move."""
+    states = [move.data["state"] for move in own if "state" in move.data]
+    weight = max((_WEIGHTS.get(move.actor, 0) for move in own), default=0)
+    return weight, states[-1:] == [DONE], bool(states), [move.order for move in own[-1:]]
+
+
+def timeline(task: Task, events: list[Event]) -> list[Step]:
+    return [
+        Step(
+            event.id,
+            happened(event),
+            event.data.get("action") or event.kind.removeprefix("task."),
+            event.data.get("state"),
+            _said(event),
+            event.data.get("evidence", []),
+            event.actor,
+            event.origin,
+            event.device,
+            event.session,
+            event.id in task.lost,
+        )
+        for event in events
+    ]
+
+
+def _said(event: Event) -> str:
+    names = (
+        ["title"] if event.kind == NEW else ["text", "reason", "unfinished", "resume_when", "next", "owner"]
+    )
+    names += ["device"] if event.data.get("action") == "handover" else []
+    return " / ".join(filter(None, map(event.data.get, names)))

@@ -1,0 +1,224 @@
+"""Finding, listing and counting tasks, from tables in the cache."""
+
+import json
+import sqlite3
+import unicodedata
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from relay.errors import Anomaly, Refused, WrongUsage
+from relay.ledger import task as model
+from relay.ledger.cache import Projection
+from relay.ledger.events import Event
+from relay.ledger.store import Ledger
+from relay.ledger.task import DONE, NOTE, OPEN, TALLIES, TODO, UNPROVEN, Step, Task
+from relay.text import clip, listing, one_line, t
+
+GROUPS = ("state", "device", "origin", "project", "day", "created")
+MOST_WORDS = 20
+
+
+class Filter(NamedTuple):
+    """Every part that is given must hold."""
+
+    states: tuple[str, ...] = ()
+    """`done` takes in `unproven`, which can also be asked for alone."""
+    origin: str | None = None
+    device: str | None = None
+    project: str | None = None
+    session: str | None = None
+    """The session that made it."""
+    actor: str | None = None
+    since: str | None = None
+    """YYYY-MM-DD. With `until`, the days, both included, within which it last moved."""
+    until: str | None = None
+    text: str | None = None
+    """Words that its id, title, goal, reasons or notes must all hold."""
+    ready: bool = False
+    """Not started, and everything that it comes after is done."""
+
+
+ALL, STILL_OPEN = Filter(), Filter(OPEN)
+
+
+def _refold(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
+    if db.execute("DELETE FROM tasks WHERE id = ?", (subject,)).rowcount:
+        db.execute("DELETE FROM task_days WHERE id = ?", (subject,))
+    moves = [event for event in model.own_events(subject, events) if event.kind != NOTE]
+    if not (task := model.fold(subject, moves)):
+        return
+    order = (task.tally, moves[-1].clock, task.updated[:10], task.created[:10])
+    source = (task.device, task.origin, task.project, task.session, task.actor)
+    rest = (task.duplicate, json.dumps(task.after) if task.after else None, json.dumps(task))
+    db.execute(f"INSERT INTO tasks VALUES (?{', ?' * 12})", (task.id, *order, *source, *rest))
+    changes = (move for move in moves if "state" in move.data and move.id not in task.lost)
+    for day, last in {model.happened(move)[:10]: move for move in changes}.items():
+        then = task._replace(state=last.data["state"], evidence=last.data.get("evidence", []))
+        db.execute(
+            "INSERT INTO task_days VALUES (?, ?, ?, ?, ?)",
+            (day, then.tally, last.clock, task.id, day == task.created[:10]),
+        )
+
+
+TASKS = Projection(
+    "tasks",
+    (
+        "CREATE TABLE tasks (id TEXT UNIQUE, state, clock, day, created, device, origin, project, session,"
+        " actor, duplicate, after, body)",
+        "CREATE INDEX tasks_by_state ON tasks (state, clock, id, day)",
+        "CREATE INDEX tasks_by_day ON tasks (day, state)",
+        *(f"CREATE INDEX tasks_by_{name} ON tasks ({name}, day, state)" for name in GROUPS[1:4]),
+        "CREATE INDEX tasks_by_session ON tasks (session)",
+        "CREATE INDEX tasks_duplicated ON tasks (id) WHERE duplicate",
+        # The state in which a task ended each day on which that changed.
+        "CREATE TABLE task_days (day, state, clock, id, made, PRIMARY KEY (day, state, clock, id))"
+        " WITHOUT ROWID",
+        "CREATE INDEX task_days_by_id ON task_days (id)",
+    ),
+    _refold,
+    "subject NOT IN ('baton', 'ledger') AND instr(subject, ':') = 0",
+)
+
+
+def searchable(text: str) -> str:
+    """Text as it is compared: whatever its letter case, and whether full-width or not."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def words(query: str) -> list[str]:
+    found = list(dict.fromkeys(searchable(one_line(query)).split()))
+    if len(found) > MOST_WORDS:
+        raise Refused("task.too-many-words", limit=MOST_WORDS)
+    return found
+
+
+def prose(event: Event) -> list[str]:
+    """What people wrote in an event. An event of any other kind takes part by having a title or a text."""
+    names = ("title", "text", "goal", "reason", "unfinished", "resume_when", "next")
+    found = map(event.data.get, names if event.kind.startswith("task.") else names[:2])
+    return [text for text in found if text and isinstance(text, str)]
+
+
+def _index(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
+    db.execute("DELETE FROM words WHERE subject = ?", (subject,))
+    if own := model.own_events(subject, events):
+        texts = {"": [subject, *(text for event in own for text in prose(event))]}
+    else:
+        texts = {event.id: prose(event) for event in events if event.subjects[0] == subject}
+    rows = [(subject, event, searchable("\n".join(parts))) for event, parts in texts.items() if parts]
+    db.executemany("INSERT INTO words VALUES (?, ?, ?)", rows)
+
+
+WORDS = Projection(
+    "words",
+    # One row for a task, whose `event` is empty, and one for each entry of a book.
+    ("CREATE TABLE words (subject, event, text)", "CREATE INDEX words_by_subject ON words (subject)"),
+    _index,
+    "subject NOT IN ('baton', 'ledger')",
+    needs=TASKS,
+)
+
+
+def holding(wanted: list[str]) -> str:
+    """The SQL condition on `words` that takes `wanted` as its values. A scan finds words of any length."""
+    return " AND ".join(["instr(text, ?)"] * len(wanted)) or "1"
+
+
+def state_named(name: str) -> str:
+    """The state behind its name in either language."""
+    for state in TALLIES:
+        if searchable(name).strip() in (state, searchable(t(f"state.{state}", "zh"))):
+            return state
+    raise WrongUsage("task.no-such-state", name=clip(one_line(name), 80))
+
+
+def decode(body: str) -> Task:
+    return Task._make(json.loads(body))
+
+
+def get(ledger: Ledger, task_id: str) -> Task | None:
+    rows = ledger.query("SELECT body FROM tasks WHERE id = ?", one_line(task_id), using=TASKS)
+    return decode(rows[0][0]) if rows else None
+
+
+def find(ledger: Ledger, name: str) -> Task:
+    """The task behind an id, or behind a unique start or end of one, in any letter case."""
+    if task := get(ledger, name):
+        return task
+    wanted = searchable(one_line(name))
+    found: list[str] = []
+    for part in ("id", "substr(id, 1, length(?1))", "substr(id, -length(?1))") if wanted else ():
+        sql = f"SELECT id FROM tasks WHERE lower({part}) = ?1 ORDER BY id DESC LIMIT 9"
+        found = found or [task_id for (task_id,) in ledger.query(sql, wanted, using=TASKS)]
+    if len(found) == 1:
+        return find(ledger, found[0])
+    key = "task.ambiguous" if found else "task.unknown"
+    raise Refused(key, name=clip(one_line(name), 80), found=listing(found))
+
+
+def timeline(ledger: Ledger, task: Task) -> list[Step]:
+    return model.timeline(task, model.own_events(task.id, ledger.about(task.id)))
+
+
+def details(ledger: Ledger, task: Task, steps: list[Step] | None = None) -> dict[str, Any]:
+    """What `task show --json` prints."""
+    rows = [step._asdict() for step in steps or timeline(ledger, task)]
+    notes = [row for row in rows if row["action"] == "note"]
+    return task.as_json() | {"waits_for": waits_for(ledger, task), "notes": notes, "timeline": rows}
+
+
+def waits_for(ledger: Ledger, task: Task) -> list[str]:
+    """The tasks that this one comes after and that are not done."""
+    return [name for name in task.after if not ((other := get(ledger, name)) and other.state == DONE)]
+
+
+def select(ledger: Ledger, only: Filter = STILL_OPEN, *, most: int = 50, skip: int = 0) -> list[Task]:
+    """The most recently moved first. `most=0` is all of them."""
+    page = "SELECT rowid FROM tasks WHERE {} ORDER BY clock DESC, id DESC LIMIT ? OFFSET ?"
+    sql = f"SELECT body FROM tasks WHERE rowid IN ({page}) ORDER BY clock DESC, id DESC"
+    return [decode(body) for (body,) in _ask(ledger, sql, only, min(most, 2**62) or -1, min(skip, 2**62))]
+
+
+def count(ledger: Ledger, only: Filter = STILL_OPEN) -> int:
+    return int(_ask(ledger, "SELECT count(*) FROM tasks WHERE {}", only)[0][0])
+
+
+def counts(ledger: Ledger, by: str = "state", only: Filter = ALL) -> dict[str, int]:
+    """By one of GROUPS. By state, every one of TALLIES is there, and `done` leaves out `unproven`."""
+    column = GROUPS[GROUPS.index(by)]
+    found = _ask(ledger, f"SELECT {column}, count(*) FROM tasks WHERE {{}} GROUP BY 1 ORDER BY 1", only)
+    return dict.fromkeys(TALLIES if by == "state" else (), 0) | dict(found)
+
+
+def duplicates(ledger: Ledger) -> list[Anomaly]:
+    rows = ledger.query("SELECT body FROM tasks WHERE duplicate", using=TASKS)
+    return [
+        Anomaly("task.duplicate-id", id=task.id, state=task.state) for task in (decode(r[0]) for r in rows)
+    ]
+
+
+def _ask(ledger: Ledger, sql: str, only: Filter, *more: int) -> list[Any]:
+    parts = list(_conditions(only))
+    where = " AND ".join(condition for condition, _ in parts) or "1"
+    values = [value for _, given in parts for value in given]
+    return ledger.query(sql.format(where), *values, *more, using=WORDS if only.text else TASKS)
+
+
+def _conditions(only: Filter) -> Iterator[tuple[str, list[str]]]:
+    if only.states:
+        states = [*only.states, *[UNPROVEN] * (DONE in only.states)]
+        yield f"state IN ({', '.join('?' * len(states))})", states
+    for name in ("origin", "device", "project", "session", "actor"):
+        if value := getattr(only, name):
+            yield f"{name} = ?", [value.encode("utf-8", "replace").decode()]
+    if only.since:
+        yield "day >= ?", [only.since]
+    if only.until:
+        yield "day <= ?", [only.until]
+    if only.text:
+        wanted = words(only.text)
+        yield f"id IN (SELECT subject FROM words WHERE {holding(wanted)})", wanted
+    if only.ready:
+        done = "SELECT 1 FROM tasks other WHERE other.id = needed.value AND other.state IN (?, ?)"
+        waiting = f"SELECT 1 FROM json_each(tasks.after) needed WHERE NOT EXISTS ({done})"
+        yield f"state = ? AND NOT EXISTS ({waiting})", [TODO, DONE, UNPROVEN]
