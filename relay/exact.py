@@ -55,7 +55,8 @@ def loads(source: str) -> Any:
     raise ValueError(_TOO_DEEP)
 
 
-def dumps(value: Any, indent: int | None = None) -> str:
+def dumps(value: Any, indent: int | None = None, *, lone: str | None = None) -> str:
+    """Half of a surrogate pair stays escaped, or becomes `lone` for a reader that would refuse it."""
     # json can't be told to write a number's own text, so each goes out as a marked string first.
     mark = os.urandom(8).hex()
 
@@ -64,4 +65,4 @@ def dumps(value: Any, indent: int | None = None) -> str:
 
     source = json.dumps(value, ensure_ascii=False, indent=indent, default=marked)
     source = source.replace(f'"{mark}', "").replace(f'{mark}"', "")
-    return re.sub("[\ud800-\udfff]", lambda lone: f"\\u{ord(lone[0]):04x}", source)
+    return re.sub("[\ud800-\udfff]", lambda half: lone or f"\\u{ord(half[0]):04x}", source)

@@ -30,7 +30,7 @@ except ValueError as error:
 
 def run(program: str, data: Any) -> list[Any]:
     """Every result of the filter `program` on `data`."""
-    request = f"{program.strip() or '.'}\0{exact.dumps(data)}".encode("utf-8", "replace")
+    request = f"{program.strip() or '.'}\0{exact.dumps(data, lone='?')}".encode("utf-8", "replace")
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-c", _CHILD], input=request, capture_output=True, timeout=SECONDS

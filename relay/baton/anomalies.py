@@ -79,7 +79,9 @@ def _state_file(baton: Baton, status: Status) -> Iterator[Anomaly]:
 def of_documents(baton: Baton) -> Iterator[Anomaly]:
     workspace, position = baton.workspace, baton.position
     card = baton.layout.card(position.card) if position.card else None
-    for path in signatures.broken(baton.ledger, baton.state.signed):
+    # The card may be signed under another path, if the folders were renamed since.
+    signed = {card: "", **baton.state.signed} if card else baton.state.signed
+    for path in signatures.broken(baton.ledger, signed):
         if not baton.exists(path):
             in_git = (
                 "anomaly.in-git" if workspace.repo.show("HEAD", path) is not None else "anomaly.not-in-git"

@@ -88,7 +88,8 @@ class Document:
             if "?" in first_line:
                 continue
             clauses = [
-                re.sub(r"^[\W_]+|[\W_]+$", "", part) for part in re.split(r"[,.;:(/|。、—–]| - ", first_line)
+                re.sub(r"^(?:[^\w~]|_)+|[\W_]+$", "", part)
+                for part in re.split(r"[,.;:(/|。、—–]| - ", first_line)
             ]
             named = [next((key for key in choices if clause in choices[key]), None) for clause in clauses]
             chosen.update(filter(None, named if named[0] else ()))

@@ -142,7 +142,7 @@ class Layout:
         return (
             STATE,
             *LEDGER_FILES,
-            f"{self.dirs.archive}/relay-*",
+            f"{self.dirs.archive}/relay-*.json*",
             *(f"{name}/.gitkeep" for name in self.dirs),
         )
 

@@ -30,9 +30,9 @@ LABELS = {
 }
 _NAMES = {alias: name for name, aliases in LABELS.items() for alias in aliases}
 _ALIAS = "|".join(_NAMES)
-_LEAD = r"[\s#]*(?:(?:[-+*•]|(?:\d{1,3}|[一二三四五六七八九十])[.)、])\s*)?[*_\s]*"
+_LEAD = r"[\s#|]*(?:(?:[-+*•]|(?:\d{1,3}|[一二三四五六七八九十])[.)、])\s*)?[*_\s]*"
 # A label may be given in both languages: `验收 (Acceptance)`.
-_LABEL = re.compile(rf"{_LEAD}({_ALIAS})(?:\s?[(/]\s?(?:{_ALIAS})\)?)?[*_\s#]*(?::|$)", re.IGNORECASE)
+_LABEL = re.compile(rf"{_LEAD}({_ALIAS})(?:\s?[(/]\s?(?:{_ALIAS})\)?)?[*_\s#]*(?:[:|]|$)", re.IGNORECASE)
 _NUMBER = re.compile(
     r"(?:#+\s*|[-+*]\s+(?:\[.\]\s*)?|\|\s*)?[*_]*(?:criterion|ac|验收|标准|第)?\s?#?\(?(\d{1,3})条?[*_]*"
     r"(?:[.)、:](?!\d+(?:[.\s]|$))|\s*\||\s+[-–—]\s)[*_]*",
@@ -151,7 +151,7 @@ def _line(text: str, nested: bool, lazy_number: int | None) -> Line:
     heading = _HEADING.match(narrow)
     level = len(heading[1]) if heading else 0
     if label := _LABEL.match(narrow):
-        value = re.sub(r"^[*_]{2}(?=\s|$|[^\x00-\x7f])", "", text[label.end() :].strip()).strip()
+        value = re.sub(r"^[*_]{2}(?=\s|$|[^\x00-\x7f])", "", text[label.end() :].strip(" \t\u3000|")).strip()
         return Line(text, heading=level, label=_NAMES.get(label[1].lower()), value=value)
     indent = len(narrow) - len(narrow.lstrip())
     if not (nested and indent) and (number := _NUMBER.match(narrow, indent)):
