@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relay.errors import Anomaly, Refused, WrongUsage
-from relay.ledger import events, evidence, tasks, views
+from relay.ledger import evidence, tasks, views
 from relay.ledger.events import Author, Event
 from relay.ledger.store import Ledger
 from relay.ledger.task import (
@@ -71,6 +71,7 @@ class Move(NamedTuple):
     state: str | None
     author: Author
     via: Via
+    time: datetime
 
 
 # Rules
@@ -88,7 +89,7 @@ def is_the_persons(move: Move) -> Refused | None:
 def is_not_overruled(move: Move) -> Refused | None:
     if move.author.actor != AUTOMATIC or not move.task.decided:
         return None
-    late = (move.via.happened or datetime.now()).astimezone() <= datetime.fromisoformat(move.task.decided)
+    late = move.time <= datetime.fromisoformat(move.task.decided)
     return GoesToReview("task.goes-to-review", id=move.task.id, time=move.task.decided) if late else None
 
 
@@ -121,7 +122,8 @@ RULES = (is_no_card, is_the_persons, is_not_overruled, is_as_expected, is_legal,
 
 def allowed(ledger: Ledger, name: str, action: str, state: str | None, via: Via = DIRECT) -> Move:
     """The move, if the rules let it happen now. Nothing is written."""
-    move = Move(tasks.find(ledger, name), action, state, via.author or ledger.author(), via)
+    time = (via.happened or ledger.now()).astimezone()
+    move = Move(tasks.find(ledger, name), action, state, via.author or ledger.author(), via, time)
     if refusal := next(filter(None, (rule(move) for rule in RULES)), None):
         raise refusal
     return move
@@ -155,7 +157,7 @@ def new(
             data["after"] = list(dict.fromkeys(tasks.find(ledger, name).id for name in after))
         if known := _replayed(ledger, NEW, None, data, via):
             return views.write(ledger, known.subjects[0])
-        via = via._replace(event_id=via.event_id or events.new_id())
+        via = via._replace(event_id=via.event_id or ledger.new_id())
         return _write(ledger, NEW, _free_id(ledger, via), data, [], via)
 
 
@@ -255,7 +257,7 @@ def _texts(*, required: bool = True, **given: str) -> dict[str, Any]:
 
 def _free_id(ledger: Ledger, via: Via) -> str:
     """The same for the same `event_id` and `happened`, unless another task has it."""
-    time = (via.happened or datetime.now()).strftime("%Y%m%d-%H%M%S")
+    time = (via.happened or ledger.now()).strftime("%Y%m%d-%H%M%S")
     seeds = (f"{via.event_id} {n}".encode() for n in itertools.count())
     names = (f"TASK-{time}-{hashlib.sha256(seed).hexdigest()[:4]}" for seed in seeds)
     return next(name for name in names if not tasks.get(ledger, name))
@@ -272,7 +274,7 @@ def _move(
         task_id = tasks.find(ledger, name).id
         if _replayed(ledger, MOVE, task_id, data, via):
             return views.write(ledger, task_id)
-        via = via._replace(event_id=via.event_id or events.new_id())
+        via = via._replace(event_id=via.event_id or ledger.new_id())
         move = allowed(ledger, task_id, data["action"], data.get("state"), via)
         if proof:
             data["evidence"] = proof(move)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from relay.ledger import events
 from relay.ledger.events import BadEvent, Event
 
-VERSION = 1
+VERSION = 2
 """Raise it when a table, a fold or a projection changes: an older cache is then thrown away."""
 
 _SCHEMA = (

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from relay.ledger import render, tasks
-from relay.ledger.events import Event
+from relay.ledger import entries, render, tasks
+from relay.ledger.entries import Entry
 from relay.ledger.store import Ledger
 from relay.ledger.task import DONE, DROPPED, OPEN, TALLIES, UNPROVEN, Task
 from relay.ledger.tasks import TASKS
@@ -14,7 +14,6 @@ MOST = 100
 """Rows under one heading. It keeps a write, which brings the day's file up to date, cheap on any day."""
 
 _ORDER = (DONE, UNPROVEN, *OPEN, DROPPED)
-_IS_ENTRY = "kind NOT LIKE 'task.%' AND kind NOT LIKE 'baton.%' AND kind NOT LIKE 'ledger.%'"
 
 
 class Report(NamedTuple):
@@ -22,15 +21,11 @@ class Report(NamedTuple):
     counts: dict[str, int]
     """`new`, then the tasks whose state changed, by the state in which they ended the day."""
     tasks: dict[str, list[Task]]
-    entries: list[Event]
+    entries: list[Entry]
 
     def as_json(self) -> dict[str, Any]:
         moved = [task.as_json() | {"ended": state} for state, found in self.tasks.items() for task in found]
-        written = [
-            {"event": event.id, "kind": event.kind, "time": event.time}
-            | {name: event.data.get(name, "") for name in ("title", "text")}
-            for event in self.entries
-        ]
+        written = [entry._asdict() for entry in self.entries]
         return {"date": self.day, "counts": self.counts, "tasks": moved, "entries": written}
 
 
@@ -59,14 +54,8 @@ def summary(counted: dict[str, int], lang: str | None = None) -> str:
     return " · ".join(filter(None, (made, render.tallies(counted, lang))))
 
 
-def entries(ledger: Ledger, day: str) -> list[Event]:
-    """What the books gained that day: events of any other kind that have a title or a text."""
-    return list(filter(tasks.prose, ledger.select(f"WHERE day = ? AND {_IS_ENTRY} ORDER BY clock, id", day)))
-
-
-def days(ledger: Ledger) -> list[str]:
-    sql = f"SELECT DISTINCT day FROM task_days UNION SELECT day FROM events WHERE {_IS_ENTRY}"
-    return [day for (day,) in ledger.query(sql, using=TASKS)]
+def days(ledger: Ledger) -> set[str]:
+    return {*table(ledger), *entries.days(ledger)}
 
 
 def report(ledger: Ledger, day: str, most: int = MOST) -> Report:
@@ -80,7 +69,7 @@ def report(ledger: Ledger, day: str, most: int = MOST) -> Report:
         state: ledger.query(sql, day, state, most or -1, using=TASKS) for state in _ORDER if counted[state]
     }
     moved = {state: [tasks.decode(body) for (body,) in reversed(found)] for state, found in rows.items()}
-    return Report(day, counted, moved, entries(ledger, day))
+    return Report(day, counted, moved, entries.select(ledger, "day = ?", day))
 
 
 def sections(found: dict[str, list[Task]], counted: dict[str, int], lang: str) -> Iterator[str]:
@@ -95,7 +84,6 @@ def sections(found: dict[str, list[Task]], counted: dict[str, int], lang: str) -
 def markdown(found: Report, lang: str) -> str:
     blocks = [f"# {t('task.daily-title', lang, day=found.day)}", summary(found.counts, lang)]
     blocks += sections(found.tasks, found.counts, lang)
-    for event in found.entries:
-        title, *text = tasks.prose(event) if event.data.get("title") else ["", *tasks.prose(event)]
-        blocks += [f"## {render.literal(f'{title} ({event.kind})')}", *map(render.paragraph, text)]
+    for entry in found.entries:
+        blocks += [f"## {render.literal(f'{entry.title} ({entry.kind})')}", render.paragraph(entry.text)]
     return render.document(blocks if found.tasks or found.entries else [*blocks, t("task.quiet-day", lang)])

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import os
-import time
 from typing import Any, NamedTuple
 
 from relay import FORMAT
@@ -53,10 +51,6 @@ class BadEvent(ValueError):
 
 _TYPES = (int, str, str, list, list, int, str, str, str, str, str | None, str, dict, str)
 _canonical = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
-
-
-def new_id() -> str:
-    return f"{time.strftime('%Y%m%dT%H%M%S')}-{os.urandom(6).hex()}"
 
 
 def file_name(event_id: str) -> str:

@@ -37,6 +37,7 @@ class Ledger:
         self.folder = workspace.root / self.place
         self.acting: Author | None = None
         """Who is writing, where that is not whoever started this process."""
+        self.now: Callable[[], datetime] = datetime.now
         self._cache: Cache | None = None
         self._fresh = self._locked = False
 
@@ -72,6 +73,9 @@ class Ledger:
             identity.actor(), identity.origin(), self.workspace.device, identity.session()
         )
 
+    def new_id(self) -> str:
+        return f"{self.now():%Y%m%dT%H%M%S}-{os.urandom(6).hex()}"
+
     def append(
         self,
         kind: str,
@@ -85,9 +89,9 @@ class Ledger:
     ) -> Event:
         """Write one event. Given an `event_id` that is already there with this content, write nothing."""
         with self.writing():
-            now = datetime.now().astimezone()
+            now = self.now().astimezone()
             event = events.seal(
-                id=event_id or events.new_id(),
+                id=event_id or self.new_id(),
                 kind=kind,
                 subjects=subjects,
                 parents=list(parents),

@@ -2,20 +2,21 @@
 
 import json
 import sqlite3
-import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from relay.errors import Anomaly, Refused, WrongUsage
 from relay.ledger import task as model
+from relay.ledger import words
 from relay.ledger.cache import Projection
 from relay.ledger.events import Event
 from relay.ledger.store import Ledger
 from relay.ledger.task import DONE, NOTE, OPEN, TALLIES, TODO, UNPROVEN, Step, Task
+from relay.ledger.words import searchable
 from relay.text import clip, listing, one_line, t
 
 GROUPS = ("state", "device", "origin", "project", "day", "created")
-MOST_WORDS = 20
+_SEARCHED = ("title", "goal", "text", "reason", "unfinished", "resume_when", "next")
 
 
 class Filter(NamedTuple):
@@ -29,6 +30,7 @@ class Filter(NamedTuple):
     session: str | None = None
     """The session that made it."""
     actor: str | None = None
+    title: str | None = None
     since: str | None = None
     """YYYY-MM-DD. With `until`, the days, both included, within which it last moved."""
     until: str | None = None
@@ -48,9 +50,9 @@ def _refold(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
     if not (task := model.fold(subject, moves)):
         return
     order = (task.tally, moves[-1].clock, task.updated[:10], task.created[:10])
-    source = (task.device, task.origin, task.project, task.session, task.actor)
+    source = (task.device, task.origin, task.project, task.session, task.actor, task.title)
     rest = (task.duplicate, json.dumps(task.after) if task.after else None, json.dumps(task))
-    db.execute(f"INSERT INTO tasks VALUES (?{', ?' * 12})", (task.id, *order, *source, *rest))
+    db.execute(f"INSERT INTO tasks VALUES (?{', ?' * 13})", (task.id, *order, *source, *rest))
     changes = (move for move in moves if "state" in move.data and move.id not in task.lost)
     for day, last in {model.happened(move)[:10]: move for move in changes}.items():
         then = task._replace(state=last.data["state"], evidence=last.data.get("evidence", []))
@@ -64,10 +66,10 @@ TASKS = Projection(
     "tasks",
     (
         "CREATE TABLE tasks (id TEXT UNIQUE, state, clock, day, created, device, origin, project, session,"
-        " actor, duplicate, after, body)",
+        " actor, title, duplicate, after, body)",
         "CREATE INDEX tasks_by_state ON tasks (state, clock, id, day)",
         "CREATE INDEX tasks_by_day ON tasks (day, state)",
-        *(f"CREATE INDEX tasks_by_{name} ON tasks ({name}, day, state)" for name in GROUPS[1:4]),
+        *(f"CREATE INDEX tasks_by_{name} ON tasks ({name}, state, day)" for name in GROUPS[1:4]),
         "CREATE INDEX tasks_by_session ON tasks (session)",
         "CREATE INDEX tasks_duplicated ON tasks (id) WHERE duplicate",
         # The state in which a task ended each day on which that changed.
@@ -80,48 +82,16 @@ TASKS = Projection(
 )
 
 
-def searchable(text: str) -> str:
-    """Text as it is compared: whatever its letter case, and whether full-width or not."""
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def words(query: str) -> list[str]:
-    found = list(dict.fromkeys(searchable(one_line(query)).split()))
-    if len(found) > MOST_WORDS:
-        raise Refused("task.too-many-words", limit=MOST_WORDS)
-    return found
-
-
-def prose(event: Event) -> list[str]:
-    """What people wrote in an event. An event of any other kind takes part by having a title or a text."""
-    names = ("title", "text", "goal", "reason", "unfinished", "resume_when", "next")
-    found = map(event.data.get, names if event.kind.startswith("task.") else names[:2])
-    return [text for text in found if text and isinstance(text, str)]
-
-
 def _index(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
-    db.execute("DELETE FROM words WHERE subject = ?", (subject,))
-    if own := model.own_events(subject, events):
-        texts = {"": [subject, *(text for event in own for text in prose(event))]}
-    else:
-        texts = {event.id: prose(event) for event in events if event.subjects[0] == subject}
-    rows = [(subject, event, searchable("\n".join(parts))) for event, parts in texts.items() if parts]
-    db.executemany("INSERT INTO words VALUES (?, ?, ?)", rows)
+    said = (event.data.get(name) for event in model.own_events(subject, events) for name in _SEARCHED)
+    text = "\n".join([subject, *filter(None, said)])
+    db.execute("REPLACE INTO task_words VALUES (?, ?)", (subject, searchable(text)))
 
 
+# Apart from TASKS, so that only a search pays for it.
 WORDS = Projection(
-    "words",
-    # One row for a task, whose `event` is empty, and one for each entry of a book.
-    ("CREATE TABLE words (subject, event, text)", "CREATE INDEX words_by_subject ON words (subject)"),
-    _index,
-    "subject NOT IN ('baton', 'ledger')",
-    needs=TASKS,
+    "words", ("CREATE TABLE task_words (id UNIQUE, words)",), _index, TASKS.subjects, needs=TASKS
 )
-
-
-def holding(wanted: list[str]) -> str:
-    """The SQL condition on `words` that takes `wanted` as its values. A scan finds words of any length."""
-    return " AND ".join(["instr(text, ?)"] * len(wanted)) or "1"
 
 
 def state_named(name: str) -> str:
@@ -190,6 +160,15 @@ def counts(ledger: Ledger, by: str = "state", only: Filter = ALL) -> dict[str, i
     return dict.fromkeys(TALLIES if by == "state" else (), 0) | dict(found)
 
 
+def breakdown(ledger: Ledger, by: str, only: Filter = ALL) -> dict[str, dict[str, int]]:
+    """For each value of one of GROUPS, its tasks by state."""
+    sql = f"SELECT {GROUPS[GROUPS.index(by)]}, state, count(*) FROM tasks WHERE {{}} GROUP BY 1, 2 ORDER BY 1"
+    found: dict[str, dict[str, int]] = {}
+    for value, state, number in _ask(ledger, sql, only):
+        found.setdefault(value, dict.fromkeys(TALLIES, 0))[state] = number
+    return found
+
+
 def duplicates(ledger: Ledger) -> list[Anomaly]:
     rows = ledger.query("SELECT body FROM tasks WHERE duplicate", using=TASKS)
     return [
@@ -208,7 +187,7 @@ def _conditions(only: Filter) -> Iterator[tuple[str, list[str]]]:
     if only.states:
         states = [*only.states, *[UNPROVEN] * (DONE in only.states)]
         yield f"state IN ({', '.join('?' * len(states))})", states
-    for name in ("origin", "device", "project", "session", "actor"):
+    for name in ("origin", "device", "project", "session", "actor", "title"):
         if value := getattr(only, name):
             yield f"{name} = ?", [value.encode("utf-8", "replace").decode()]
     if only.since:
@@ -216,8 +195,8 @@ def _conditions(only: Filter) -> Iterator[tuple[str, list[str]]]:
     if only.until:
         yield "day <= ?", [only.until]
     if only.text:
-        wanted = words(only.text)
-        yield f"id IN (SELECT subject FROM words WHERE {holding(wanted)})", wanted
+        wanted = words.split(only.text)
+        yield f"id IN (SELECT id FROM task_words WHERE {words.holding(wanted)})", wanted
     if only.ready:
         done = "SELECT 1 FROM tasks other WHERE other.id = needed.value AND other.state IN (?, ?)"
         waiting = f"SELECT 1 FROM json_each(tasks.after) needed WHERE NOT EXISTS ({done})"
