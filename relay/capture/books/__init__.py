@@ -1,0 +1,1 @@
+"""The books other than tasks. Each is a view of ledger events."""

@@ -1,0 +1,85 @@
+"""The books' part of what a session is told when it starts. A hook calls it, so it imports little."""
+
+import re
+from collections.abc import Iterator
+from contextlib import nullcontext
+from datetime import date
+
+from relay.capture import items, settings
+from relay.capture.books import rows
+from relay.capture.inbox import Inbox, Row
+from relay.capture.proposal import SHADOW
+from relay.ledger.store import Ledger
+from relay.text import clip, one_line, t
+
+EACH = 3
+"""Lines for each list."""
+
+_SHOWN = ("conflict", "manual", "failure", "quarantined")
+_OPEN_ROWS = (
+    ("decision", "open", "books.greet-decision"),
+    ("fact", "verified", "books.greet-fact"),
+    ("fact", "candidate", "books.greet-candidate"),
+)
+
+
+def lines(ledger: Ledger, session: str) -> list[str]:
+    """Most urgent first. `ledger` is the real one."""
+    workspace = ledger.workspace
+    with Inbox(workspace) as inbox:
+        mode = inbox.mode()[0]
+        found = [grammar(inbox, session)] if settings.load(workspace).markers else []
+        found += _pending(inbox, mode)
+    rehearsal = Ledger(workspace, shadow=True)
+    with rehearsal if mode == SHADOW and rehearsal.folder.is_dir() else nullcontext() as shadow:
+        for book, state, key in _OPEN_ROWS:
+            shown, total = _rows(ledger, shadow, book, state)
+            found += [t(key, **row | {"title": _short(row["title"], 100)}) for row in shown]
+            found += (
+                [t("books.greet-more", count=total - len(shown), book=book)] if total > len(shown) else []
+            )
+    return found
+
+
+def grammar(inbox: Inbox, session: str) -> str:
+    """It names the first unused `op`, since a session that resumes has forgotten which it used."""
+    stem = f"{date.today():%Y%m%d}-{short_id(session)}"
+    sql = "SELECT op FROM operations WHERE session = ? AND op GLOB ? ORDER BY n DESC LIMIT 100"
+    used = [int(row["op"].rpartition("-")[2]) for row in inbox.rows(sql, session, f"*-{stem}-*")]
+    return t("contract.grammar", stem=stem, number=f"{max(used, default=0) + 1:02}")
+
+
+def short_id(session: str) -> str:
+    """The first 8 characters of the client's own id, but the last 8 where all its ids start alike."""
+    own = session.rpartition(":")[2]
+    safe = re.sub(r"[^A-Za-z0-9_-]", "0", own)
+    return (safe[-8:] if re.match(r"ses_|\d{8}_", own) else safe[:8]).ljust(8, "0")
+
+
+def _pending(inbox: Inbox, mode: str) -> Iterator[str]:
+    counts = items.counts(inbox, mode)
+    if waiting := [
+        f"{t(f'inbox.kind-{kind}')} {counts[kind]}" for kind in items.NEEDS_PERSON if counts[kind]
+    ]:
+        yield t("inbox.greet", counts=", ".join(waiting))
+        for item in items.listing(inbox, _SHOWN, EACH, mode).rows:
+            about = (
+                item["text"]
+                if item["kind"] in ("failure", "quarantined")
+                else f"{item['op']} {item['row'] or ''}"
+            )
+            yield f"- #{item['id']} {_short(about, 80)}: {_short(item['reason'], 120)}"
+
+
+def _rows(real: Ledger, shadow: Ledger | None, book: str, state: str) -> tuple[list[Row], int]:
+    """In shadow mode a row that the rehearsal has is shown as it stands there: markers meet that one."""
+    found, total = rows.listing(real, book, [state], EACH)
+    if shadow:
+        rehearsed = rows.listing(shadow, book, [state], EACH)
+        kept = [row for row in found if not rows.get(shadow, row["key"])]
+        found, total = rehearsed.rows + kept, rehearsed.total + total - len(found) + len(kept)
+    return found[:EACH], total
+
+
+def _short(text: str, limit: int) -> str:
+    return clip(one_line(text), limit)

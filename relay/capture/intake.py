@@ -1,0 +1,50 @@
+"""From the spool into the inbox. A message's file goes only once its job is safely on disk."""
+
+import json
+from itertools import islice
+
+from relay.capture import envelopes, spool
+from relay.capture.envelopes import Envelope
+from relay.capture.inbox import Inbox, storable
+from relay.capture.markers import parser
+
+_GIVE_TURNS = """
+UPDATE jobs SET turn = coalesce(
+    (SELECT coalesce(prompt.turn, prompt.id) FROM jobs prompt
+     WHERE prompt.session = jobs.session AND prompt.time <= jobs.time AND prompt.kind = 'prompt'
+     AND jobs.kind != 'prompt' ORDER BY prompt.time DESC LIMIT 1),
+    id)
+WHERE turn IS NULL
+"""
+
+
+def take_in(inbox: Inbox) -> None:
+    """Safe beside the worker: a job's mode is read in the transaction that stores it."""
+    root = inbox.workspace.root
+    waiting = envelopes.waiting(root)
+    while batch := list(islice(waiting, 100)):
+        with inbox.writing(durable=True):
+            mode = inbox.mode()
+            for envelope in batch:
+                _store(inbox, envelope, *mode)
+        for envelope in batch:
+            envelopes.remove(root, envelope)
+    # Where a client names no turn, a message belongs to the prompt before it, which may have come later.
+    if inbox.value("SELECT 1 FROM jobs WHERE turn IS NULL"):
+        inbox.change(_GIVE_TURNS)
+
+
+def _store(inbox: Inbox, envelope: Envelope, mode: str, batch: int) -> None:
+    fields = envelope._asdict()
+    for quoted in parser.parse("\n".join(fields.pop("seen"))).markers:
+        inbox.insert("quotes", session=envelope.session, op=quoted.op, time=envelope.time)
+    inbox.insert(
+        "jobs",
+        **{name: fields[name] for name in ("id", "kind", "session", "turn", "time", "device", "project")},
+        origin=envelope.client,
+        mode=mode,
+        batch=batch,
+        received=spool.now(),
+        stage=0,
+        envelope=storable(json.dumps(fields, ensure_ascii=False)),
+    )

@@ -1,0 +1,1 @@
+"""Markers: what an agent writes in a message to have something recorded."""

@@ -1,0 +1,41 @@
+"""Markers as a source of proposals."""
+
+from collections.abc import Iterator
+
+from relay.capture import spool
+from relay.capture.markers import parser
+from relay.capture.proposal import Proposal, Ruling, Source
+from relay.capture.turn import Step, Turn
+from relay.text import t
+
+
+def propose(turn: Turn) -> list[Proposal]:
+    messages = turn.job.envelope.get("messages") or [turn.job.text]
+    return [proposal for message in messages for proposal in _proposals(turn, message)]
+
+
+def _proposals(turn: Turn, message: str) -> Iterator[Proposal]:
+    found, session = parser.parse(message, turn.settings.tags), turn.job.session
+    for marker in found.markers:
+        yield Proposal(marker.name, marker.fields, marker.op, marker.text)
+    for note in found.notes:
+        op = f"corpus-{spool.digest(session, note.tag, note.text)[:12]}"
+        yield Proposal("corpus", {"title": note.text, "tag": note.tag}, op)
+    for bad in found.quarantined:
+        op = f"quarantined-{spool.digest(session, bad.span)[:12]}"
+        yield Proposal("quarantined", {"reason": explained(bad)}, op, bad.span)
+
+
+def explained(bad: parser.Quarantined) -> str:
+    return t(f"contract.quarantined-{bad.reason}", word=bad.detail)
+
+
+def is_the_agents_own(step: Step) -> Ruling | None:
+    """An agent that repeats a marker from a file or a command's output is quoting it."""
+    job, shown = step.turn.job, "SELECT 1 FROM quotes WHERE session = ? AND op = ? AND time <= ?"
+    if step.turn.inbox.value(shown, job.session, step.operation.op, job.time):
+        return Ruling(t("capture.quoted"), "quarantined")
+    return None
+
+
+SOURCE = Source("markers", propose, [is_the_agents_own])

@@ -1,0 +1,88 @@
+"""A row of any book, task or not: where it is kept, its fingerprint, and whether its views agree."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from relay.capture import session_file
+from relay.capture.books import rows
+from relay.capture.inbox import Row
+from relay.capture.proposal import Proposal
+from relay.errors import Anomaly, Refused
+from relay.ledger import task as task_events
+from relay.ledger import tasks, views
+from relay.ledger.store import Ledger
+from relay.ledger.task import Task
+
+
+class Place(NamedTuple):
+    row: str
+    title: str
+    path: str
+    """The task's file, or the last event of a row that has no file."""
+    fingerprint: str
+
+    def has(self, fingerprint: str) -> bool:
+        return fingerprint.strip().lower() == self.fingerprint
+
+
+def of(ledger: Ledger, row: str) -> Place | None:
+    if (entry := rows.get(ledger, row)) and (last := ledger.get(entry["event"])):
+        return Place(row, entry["title"], f"{ledger.place}/events/{last.file}", entry["fingerprint"])
+    task = tasks.get(ledger, row)
+    return task and Place(row, task.title, views.task_path(ledger, row), task.fingerprint)
+
+
+def open_task_titled(ledger: Ledger, title: str) -> Task | None:
+    return (
+        next(iter(tasks.select(ledger, tasks.STILL_OPEN._replace(title=title), most=1)), None)
+        if title
+        else None
+    )
+
+
+def find_task(ledger: Ledger, key: str) -> Task:
+    """By its id or, while it is open, by its title."""
+    return tasks.get(ledger, key) or open_task_titled(ledger, key) or tasks.find(ledger, key)
+
+
+def named(ledger: Ledger, proposal: Proposal) -> Place | None:
+    """The row that a proposal's `key` names, if there is one."""
+    if key := proposal.fields.get("key"):
+        with suppress(Refused):
+            if proposal.action.startswith("decision:"):
+                return of(ledger, rows.find(ledger, "decision", key)["key"])
+            return of(ledger, find_task(ledger, key).id)
+    return None
+
+
+def agrees(ledger: Ledger, row: str) -> bool:
+    """Whether the events, the cache and, for a task, its file all say the same."""
+    events = ledger.about(rows.subject(row))
+    if task := tasks.get(ledger, row):
+        return task == task_events.fold(row, task_events.own_events(row, events)) and views.agrees(
+            ledger, task
+        )
+    entry = rows.get(ledger, row)
+    return entry is not None and entry == rows.fold(events)
+
+
+def confirmed(ledger: Ledger, event_id: str) -> Place:
+    """Where an event's row is, once its views are written. They may have been, before a kill."""
+    event = ledger.get(event_id)
+    row = rows.key_of(event) if event else ""
+    if tasks.get(ledger, row):
+        views.write(ledger, row)
+    elif event:
+        views.refresh(ledger, event.data.get("day", event.time[:10]))
+    if not (agrees(ledger, row) and (place := of(ledger, row))):
+        raise Anomaly("capture.views-disagree", row=row or event_id)
+    if (entry := rows.get(ledger, row)) and entry["book"] == "knowledge" and entry["session"]:
+        _list_in_session_file(ledger, entry)
+    return place
+
+
+def _list_in_session_file(ledger: Ledger, entry: Row) -> None:
+    with Path(session_file.ensure(ledger.workspace.root, entry["session"])).open("r+b") as file:
+        if entry["key"].encode() not in file.read():
+            file.write(f"\n## {entry['key']} {entry['title']}\n\n{entry['text']}\n".encode())

@@ -1,0 +1,67 @@
+"""What a source and a rule may know."""
+
+from typing import NamedTuple
+
+from relay.capture.inbox import Inbox
+from relay.capture.proposal import Job, Operation, Proposal
+from relay.capture.settings import Settings
+from relay.ledger.store import Ledger
+from relay.workspace import Workspace
+
+ATTEMPTS = 3
+"""After as many failures a job is a dead letter."""
+
+
+class Turn(NamedTuple):
+    """A job in its conversation."""
+
+    job: Job
+    inbox: Inbox
+    ledger: Ledger
+    """Shadow or real, as the job's mode says."""
+    settings: Settings
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.inbox.workspace
+
+    @property
+    def last_attempt(self) -> bool:
+        return self.job.attempts + 1 >= ATTEMPTS
+
+    def earlier(self, most: int = 8) -> list[Job]:
+        """The session's last prompts and replies before this job, oldest first."""
+        clause = (
+            "WHERE session = ? AND (time, n) < (?, ?) AND kind IN ('prompt', 'reply') AND NOT expired"
+            " ORDER BY time DESC, n DESC LIMIT ?"
+        )
+        return self.inbox.jobs(clause, self.job.session, self.job.time, self.job.n, most)[::-1]
+
+    def same_turn(self) -> list[Job]:
+        """Every job of this turn that has arrived, also those after this one."""
+        clause = "WHERE turn = ? AND session = ? ORDER BY +time, n"
+        return self.inbox.jobs(clause, self.job.turn, self.job.session)
+
+    def operations(self, *, whole_session: bool = False) -> list[Operation]:
+        """This turn's or this session's last operations on the same ledger, oldest first."""
+        turn = () if whole_session else (self.job.turn,)
+        clause = f"WHERE session = ? AND mode = ? {'AND turn = ?' * len(turn)} ORDER BY n DESC LIMIT 100"
+        return self.inbox.operations(clause, self.job.session, self.job.mode, *turn)[::-1]
+
+    def audit(self, kind: str, text: str = "", **data: object) -> None:
+        self.inbox.audit(self.job, kind, text, **data)
+
+
+class Step(NamedTuple):
+    """An operation that is about to be written, under the ledger's lock."""
+
+    turn: Turn
+    operation: Operation
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.turn.ledger
+
+    @property
+    def proposal(self) -> Proposal:
+        return self.operation.proposal

@@ -1,0 +1,94 @@
+"""Commands that run and steer the worker."""
+
+import json
+from collections import Counter
+
+import click
+
+from relay.capture import control, worker
+from relay.capture.inbox import Inbox
+from relay.capture.proposal import MODES, SHADOW
+from relay.cli import output
+from relay.cli.inbox import inbox as _inbox  # noqa: F401
+from relay.cli.inbox import open_inbox
+from relay.cli.markers import marker  # noqa: F401
+from relay.cli.options import (
+    command,
+    json_option,
+)
+from relay.cli.receipts import audit, receipts, reconcile, record_text  # noqa: F401
+from relay.errors import Refused
+from relay.text import t
+
+
+@command()
+@click.argument(
+    "new", metavar="[shadow|apply]", required=False, type=click.Choice(MODES, case_sensitive=False)
+)
+@click.option("--force", is_flag=True, help="Switch to apply although a difference is open.")
+@json_option
+def mode(new: str | None, force: bool) -> None:
+    """Show or choose the ledger that automatic bookkeeping writes to.
+
+    In shadow mode, the default, it writes to a ledger in .relay/ and changes no tracked file. Messages
+    captured before a switch keep the mode that they were captured in.
+    """
+    inbox = open_inbox()
+    try:
+        found = control.switch(inbox, new, force=force) if new else control.standing(inbox)
+    except Refused as refusal:
+        output.conclude({}, record_text(refusal.details["record"]), refusal)
+        raise
+    record = [record_text(found["record"])] if found.get("record") else []
+    output.show(
+        found,
+        "\n".join([*record, t("capture.mode-shadow" if found["mode"] == SHADOW else "capture.mode-apply")]),
+    )
+
+
+@command()
+@click.option(
+    "--detached", is_flag=True, help="Leave the work to a worker that is already running, as hooks do."
+)
+@json_option
+def drain(detached: bool) -> None:
+    """Handle every captured message that waits, then exit."""
+    inbox = open_inbox()
+    _show_drained(inbox, worker.drain(inbox.workspace, wait=not detached))
+
+
+def _show_drained(inbox: Inbox, done: Counter[str]) -> None:
+    counts = {name: done[name] for name in ("jobs", "operations", "failed")}
+    paused = inbox.get("paused") is not None
+    remarks = [t("capture.drain-failed", **counts)] * bool(done["failed"]) + [t("capture.paused")] * paused
+    output.show({**counts, "paused": paused}, "\n".join([t("capture.drained", **counts), *remarks]))
+
+
+@command()
+@json_option
+def health() -> int:
+    """Print the worker's state as JSON, and write nothing.
+
+    Exits 0 only with no unresolved operation, no dead letter, no pause and no job older than ten minutes.
+    """
+    found = control.health(open_inbox())
+    output.show(found, json.dumps(found, ensure_ascii=False, indent=2))
+    return 0 if found["ok"] else Refused.exit_code
+
+
+@command()
+@click.option("--reason", default="", metavar="TEXT", help="Shown by `relay health`.")
+@json_option
+def pause(reason: str) -> None:
+    """Keep capturing, but record nothing until `relay resume`."""
+    control.pause(open_inbox(), reason)
+    output.show({"paused": True}, t("capture.paused"))
+
+
+@command()
+@json_option
+def resume() -> None:
+    """End a pause, and handle what has waited."""
+    inbox = open_inbox()
+    control.resume(inbox)
+    _show_drained(inbox, worker.drain(inbox.workspace, wait=False))
