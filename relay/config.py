@@ -109,7 +109,10 @@ def load(root: Path) -> Config:
     if len(data) > MAX_BYTES:
         raise Unavailable("base.settings-unreadable", reason=f"> {MAX_BYTES} bytes")
     try:
-        given = {key.lower(): value for key, value in tomllib.loads(data.decode("utf-8-sig")).items()}
+        given = {
+            key.lower(): value
+            for key, value in tomllib.loads(re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))).items()
+        }
     except UnicodeDecodeError:
         raise Unavailable("base.not-utf8", path=SETTINGS) from None
     except (ValueError, RecursionError) as error:

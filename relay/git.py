@@ -118,6 +118,11 @@ class Repo:
     def git_dir(self) -> Path:
         return self.folder / self._layout[1]
 
+    @property
+    def common_dir(self) -> Path:
+        """The same as `git_dir`, except in a linked worktree."""
+        return self.folder / self._layout[2]
+
     def has_pre_commit_hook(self) -> bool:
         return (self.folder / self._layout[3]).is_file()
 
@@ -139,6 +144,11 @@ class Repo:
         head = None if headers["branch.oid"] == "(initial)" else headers["branch.oid"]
         untracked = sorted(set(untracked).difference(changed))
         return Status(head, headers["branch.head"] == "(detached)", changed, untracked)
+
+    def files(self, pathspecs: Sequence[str]) -> list[str]:
+        """The files that are tracked, or would be if they were added."""
+        options = ("-z", "--cached", "--others", "--exclude-standard")
+        return sorted(set(_fields(self._run("ls-files", *options, "--", *pathspecs))))
 
     def ignored(self, paths: Iterable[str]) -> dict[str, str]:
         """The rule that ignores each of `paths`, for those that are ignored."""
@@ -207,7 +217,7 @@ class Repo:
         """Raise what would stop a commit of `paths`, as far as that can be known without making one."""
         if operation := self.operation_in_progress():
             raise Unavailable("git.in-progress", operation=operation)
-        for folder in (self.git_dir, self.folder / self._layout[2]):
+        for folder in (self.git_dir, self.common_dir):
             if not os.access(folder, os.W_OK):
                 raise Unavailable("git.read-only", path=folder.resolve())
         if self._try("var", "GIT_AUTHOR_IDENT").code or self._try("var", "GIT_COMMITTER_IDENT").code:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from relay import exact
@@ -23,6 +24,16 @@ if TYPE_CHECKING:
 def find(baton: Baton, status: Status) -> list[RelayError]:
     """Every anomaly, unless the state itself is in doubt: then the rest would be guesses."""
     return of_state(baton, status) or [*of_documents(baton), *_turn_not_flipped(baton, status)]
+
+
+def confirmed(baton: Baton) -> tuple[Status, list[RelayError]]:
+    """`find`, for a reader. What it sees may be a write in progress; under the lock, it can't be."""
+    status = baton.workspace.repo.status()
+    if found := find(baton, status):
+        with suppress(OSError), baton.writing():
+            status = baton.workspace.repo.status()
+            found = find(baton, status)
+    return status, found
 
 
 def stop_at(found: list[RelayError]) -> None:

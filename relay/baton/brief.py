@@ -43,6 +43,7 @@ def take(baton: Baton, role: str, session: str | None = None) -> Brief:
     if not turn.begun:
         turn.tolerate(path for path in status.untracked if not baton.layout.is_own(path))
     turn.shown = list(baton.state.messages)
+    turn.takers.update(filter(None, [session]))
     turn.save()
     command = f"relay handoff --as {role}"
     document, steps = _steps(baton, role)
@@ -64,12 +65,7 @@ def look(baton: Baton) -> Brief:
 
 
 def _sound_status(baton: Baton) -> Status:
-    status = baton.workspace.repo.status()
-    if found := anomalies.find(baton, status):
-        # It may be a write in progress. Under the lock, it can't be.
-        with suppress(OSError), baton.writing():
-            status = baton.workspace.repo.status()
-            found = anomalies.find(baton, status)
+    status, found = anomalies.confirmed(baton)
     anomalies.stop_at(found)
     return status
 

@@ -102,11 +102,16 @@ class Baton:
         if shrink:
             archive.shrink(self.workspace, fields)
             self.warnings += filter(None, [archive.alarm(fields)])
-        views = {
+        last = self.event(self.state.event)
+        if "cards" in last.data:
+            from relay.ledger import views  # cards are tasks too; only a writer pays for that import
+
+            views.refresh(self.ledger, last.time[:10])
+        contents = {
             history_path(self.config.dirs): statefile.render_history(self.state),
             STATE: statefile.render(fields),
         }
-        return [path for path, content in views.items() if self.workspace.write(path, content)]
+        return [path for path, content in contents.items() if self.workspace.write(path, content)]
 
     def commit(self, subject: str, documents: Iterable[str] = ()) -> bool:
         """Commit relay's records and these documents. False if all were committed already."""

@@ -144,7 +144,7 @@ def _publish(baton: Baton, event: Event) -> None:
     if entry["by"] == REVIEWER:
         documents += map(layout.card, layout.waiting_cards())
     documents = [path for path in documents if path in baton.state.signed or layout.is_own(path)]
-    about = f" {entry['card']} #{entry['round']}" if entry["card"] else ""
+    about = f" {entry['card']}.{entry['round']}" if entry["card"] else ""
     try:
         baton.commit(f"{entry['action']}{about}: {entry['conclusion']}", documents)
     except Unavailable as error:

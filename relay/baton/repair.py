@@ -27,13 +27,17 @@ def rebuild(baton: Baton) -> list[str]:
 
 
 def users_fields(baton: Baton) -> dict[str, Any]:
-    """STATE.json from the disk, else what can be salvaged. A damaged file is kept aside first."""
+    """STATE.json from the disk, else what can be salvaged. Damage and hand edits are kept aside."""
     try:
-        return statefile.read(baton.workspace)
+        fields = statefile.read(baton.workspace)
     except Anomaly:
-        if baton.exists(STATE):
-            baton.warnings.append(Refused("repair.rescued", path=STATE, copy=baton.workspace.rescue(STATE)))
+        _keep_aside(baton, STATE)
         return statefile.salvage(baton.workspace)
+    if fields.get("event") == baton.state.event and fields != statefile.compose(
+        baton.config, baton.state, fields
+    ):
+        _keep_aside(baton, STATE)
+    return fields
 
 
 def restore(baton: Baton) -> list[str]:

@@ -17,15 +17,19 @@ class Turn:
         """Untracked files that were there before the turn, or that its checks made."""
         self.shown: list[str] | None = None
         """The messages in the brief, once one was given."""
+        self.takers: set[str] = set()
+        """The sessions that took this ball."""
         with suppress(OSError, ValueError, LookupError, TypeError):
             kept = json.loads((baton.workspace.root / PRIVATE / "turn.json").read_bytes())
             if kept["grant"] == self._grant:
-                self.begun, self.strays, self.shown = kept["begun"], set(kept["strays"]), kept["shown"]
+                self.begun, self.shown = kept["begun"], kept["shown"]
+                self.strays, self.takers = set(kept["strays"]), set(kept["takers"])
 
     def tolerate(self, untracked: Iterable[str]) -> None:
         self.strays.update(untracked)
 
     def save(self, *, begun: bool = True) -> None:
-        kept = {"grant": self._grant, "begun": begun, "strays": sorted(self.strays), "shown": self.shown}
+        kept = {"grant": self._grant, "begun": begun, "shown": self.shown}
+        content = json.dumps({**kept, "strays": sorted(self.strays), "takers": sorted(self.takers)})
         with suppress(OSError):  # on a read-only disk a brief is still worth having
-            files.write(self._workspace.private() / "turn.json", json.dumps(kept).encode(), durable=False)
+            files.write(self._workspace.private() / "turn.json", content.encode(), durable=False)
