@@ -197,6 +197,11 @@ class Repo:
         """`id subject` of each commit in the range, or None if either end is gone."""
         return self._lines("log", "--format=%h %s", "--end-of-options", f"{base}..{tip}", "--", *pathspecs)
 
+    def made_between(self, since: str, until: str, paths: Sequence[str] = ()) -> list[str]:
+        """The ids of the last ten commits in this span of time. With `paths`, those that touch one."""
+        span, specs = (f"--since={since}", f"--until={until}"), (f":(literal){path}" for path in paths)
+        return self._lines("log", "-10", "--format=%H", *span, "--", *specs) or []
+
     def diffstat(self, base: str, tip: str, pathspecs: Sequence[str]) -> list[str] | None:
         return self._diff("--stat=100,70,20", base, tip, pathspecs)
 

@@ -8,6 +8,7 @@ from relay.baton.checks import Check, Run
 from relay.baton.core import Baton
 from relay.baton.state import Position
 from relay.baton.turn import Turn
+from relay.errors import Refused
 from relay.git import Status
 from relay.text import one_line
 
@@ -23,6 +24,8 @@ class Request:
     card: str | None = None
     include_changes: bool = False
     dry_run: bool = False
+    may_run_checks: bool = True
+    """False where relay runs outside the sandbox that the checks belong in."""
 
 
 class Attempt:
@@ -88,6 +91,8 @@ class Attempt:
         try:
             for check in due:
                 if not (result := log.last_pass(self.role, check) if reuse else None):
+                    if not self.request.may_run_checks:
+                        raise Refused("mcp.checks-off", command=check.command)
                     result = checks.run(workspace, check, seconds, digest)
                     log.add(self.role, result)
                 self.runs.append(result)

@@ -25,7 +25,10 @@ SECTIONS: dict[str, dict[str, str]] = {
     "Clients": {"hooks": "hooks hook", "mcp": "mcp"},
     "Tasks": {"tasks": "task", "ledger": "daily search backup restore", "serve": "serve"},
     "Bookkeeping": {
-        "capture": "mode inbox drain health pause resume receipts reconcile audit marker",
+        "capture": "mode drain health pause resume",
+        "inbox": "inbox",
+        "receipts": "receipts reconcile audit",
+        "markers": "marker",
         "books": "decision fact knowledge",
         "classifier": "eval stats",
     },
