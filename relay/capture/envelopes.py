@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -40,16 +40,22 @@ class Envelope(NamedTuple):
     """The file that could not be written."""
 
 
-def waiting(root: Path) -> list[Envelope]:
-    """The spool, oldest first. A file that is no envelope is moved to `.relay/spool/unreadable/`."""
-    found = []
-    for file in (root / PRIVATE / spool.FOLDER).glob("*.json"):
+def waiting(root: Path) -> Iterator[Envelope]:
+    """The spool, in no order. A file that is no envelope is moved to `.relay/spool/unreadable/`."""
+    for file in _files(root):
         with suppress(FileNotFoundError):
             if envelope := _read(file):
-                found.append(envelope)
+                yield envelope
             else:
                 file.replace(Path(private_dir(root, spool.FOLDER, "unreadable"), file.name))
-    return sorted(found, key=lambda envelope: (envelope.time, envelope.id))
+
+
+def count(root: Path) -> int:
+    return len(_files(root))
+
+
+def _files(root: Path) -> list[Path]:
+    return list((root / PRIVATE / spool.FOLDER).glob("*.json"))
 
 
 def remove(root: Path, envelope: Envelope) -> None:
@@ -65,17 +71,23 @@ def _read(file: Path) -> Envelope | None:
     return None
 
 
-def submit(workspace: Workspace, request: object) -> str:
-    """Spool a message that came by another way than a hook, and return its id."""
+def check(request: object) -> dict[str, Any]:
+    """The fields of a message that came by another way than a hook, if they are valid."""
     if not isinstance(request, dict):
         raise Refused("hooks.message-field", field="{…}")
     given = {name: value for name, value in request.items() if value is not None}
     if field := _wrong_field({"kind": None, "session": None, **given}):
         raise Refused("hooks.message-field", field=clip(one_line(field), 40))
-    kind, messages = given["kind"], given.get("messages", [])
-    text = given.get("text") or "".join(messages[-1:])
-    if kind != spool.SESSION_END and not text.strip():
+    given["text"] = given.get("text") or "".join(given.get("messages", [])[-1:])
+    if given["kind"] != spool.SESSION_END and not given["text"].strip():
         raise Refused("hooks.message-field", field="text")
+    return given
+
+
+def submit(workspace: Workspace, request: object) -> str:
+    """Check, redact and spool such a message, and return its id."""
+    given = check(request)
+    kind, text, messages = given["kind"], given["text"], given.get("messages", [])
     fields = {
         "client": "api",
         "project": workspace.config.project,

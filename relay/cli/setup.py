@@ -8,9 +8,10 @@ from click.shell_completion import get_completion_class
 from relay import text
 from relay.cli import output
 from relay.cli.options import command, json_option, language_option
+from relay.clients.base import NAMES as CLIENTS
+from relay.clients.base import at
+from relay.errors import Refused
 from relay.text import t
-
-CLIENTS = ("claude", "codex", "gemini", "opencode", "hermes")
 
 
 def _client_names(
@@ -31,23 +32,36 @@ def _client_names(
     metavar="NAMES",
     multiple=True,
     callback=_client_names,
-    help=f"Any of {','.join(CLIENTS)}.",
+    help=f"Install the hooks of any of {','.join(CLIENTS)}.",
 )
+@click.option("--markers", is_flag=True, help="Let agents keep the books with markers in their replies.")
 @click.option("--adopt", is_flag=True, help="Take over a repository that keeps this protocol by hand.")
 @click.option("--dry-run", is_flag=True, help="List what would be written.")
 @json_option
 def init(
-    language: str | None, goal: str | None, clients: tuple[str, ...], adopt: bool, dry_run: bool
+    language: str | None,
+    goal: str | None,
+    clients: tuple[str, ...],
+    markers: bool,
+    adopt: bool,
+    dry_run: bool,
 ) -> None:
     """Set relay up in this folder."""
     from relay.baton import setup
     from relay.baton.core import Baton
+    from relay.clients import onboarding
 
-    options = setup.Options(language, goal, clients, adopt, dry_run)
+    tables = {"capture": {"markers": True}} if markers else {}
+    options = setup.Options(language, goal, clients, adopt, dry_run, tables)
     workspace = setup.workspace_for(Path.cwd(), options, text.locale_language())
     text.speak_unless_chosen(workspace.config.language)
     baton = Baton(workspace)
-    written = setup.init(baton, options)
+    if markers and at(workspace.config.tables, "capture", "markers") is not True:
+        baton.warnings.append(Refused("clients.markers-ignored"))
+    hooks = onboarding.plan(baton, clients)
+    written = [*setup.init(baton, options), *onboarding.paths(hooks)]
+    if not dry_run:
+        onboarding.carry_out(baton, hooks)
     heading = "setup.would-write" if dry_run else "setup.wrote"
     rows = [
         t(heading, paths=text.listing(written, 20)) if written else t("setup.already", root=workspace.root)

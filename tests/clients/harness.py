@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from relay.clients import codex
 from tests.clients.model import ScriptedModel
 
 NAMES = ("claude", "codex", "gemini", "opencode", "hermes")
@@ -52,6 +53,19 @@ class Clients:
             if name not in self.ready:
                 self.env |= getattr(self, f"_{name}")(project.root.resolve())
                 self.ready.add(name)
+
+    def install(self, project, *names):
+        """relay's hooks, committed, and approved as the person would approve them."""
+        self.prepare(project, *names)
+        self.run(project, "relay", "init", "--client", ",".join(names))
+        if "hermes" in names:
+            self.run(project, "relay", "hooks", "install", "hermes", "--user", "--write")
+        if "codex" in names:
+            file = project.root.resolve() / ".codex/hooks.json"
+            for key, digest in codex.approvals(file, json.loads(file.read_bytes())["hooks"]).items():
+                self.add(
+                    ".codex/config.toml", f'[hooks.state.{json.dumps(key)}]\ntrusted_hash = "{digest}"\n'
+                )
 
     def run(self, project, *argv, code=0, cwd=".", **env):
         """Any program, with nothing but the clients' environment."""

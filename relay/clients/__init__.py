@@ -1,0 +1,1 @@
+"""One small module for each coding client: its payloads, its settings and its command line."""

@@ -1,0 +1,149 @@
+"""The tools. Their docstrings are what a model reads in every session, so they are few and short."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from relay import __version__, identity, text
+from relay.baton import brief, drafting, handoff, line, reading
+from relay.baton.attempt import Request
+from relay.baton.core import Baton
+from relay.clients import base
+from relay.errors import Refused, RelayError, from_os_error
+from relay.ledger import actions, render, tasks
+from relay.ledger.events import Author
+from relay.ledger.task import AGENT
+from relay.text import clip, t
+from relay.workspace import Workspace
+
+Role = Literal["executor", "reviewer"]
+Call = Context[Any, Any]
+
+DIFF_BYTES = 40_000
+MOST_TASKS = 30
+
+
+def build(folder: Path, *, run_checks: bool) -> MCPServer:
+    server, tools = MCPServer("relay", version=__version__, log_level="WARNING"), Tools(folder, run_checks)
+    for reader in (tools.look, tools.read, tools.tasks):
+        server.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
+    for writer in (tools.take, tools.write, tools.handoff, tools.task):
+        server.add_tool(writer, structured_output=False)
+    return server
+
+
+class Tools:
+    def __init__(self, folder: Path, run_checks: bool) -> None:
+        self.folder, self.run_checks = folder, run_checks
+
+    @contextmanager
+    def _baton(self, call: Call) -> Iterator[Baton]:
+        """Each call looks at the disk afresh, and a refusal reaches the model with its remedy."""
+        try:
+            workspace = Workspace.find(self.folder)
+            text.speak(workspace.config.language)
+            baton = Baton(workspace)
+            with baton.ledger as ledger:
+                ledger.acting = Author(AGENT, "mcp", workspace.device, _session(call))
+                yield baton
+        except RelayError as error:
+            raise ToolError(error.as_text()) from None
+        except OSError as error:
+            raise ToolError(from_os_error(error).as_text()) from None
+
+    def take(self, call: Call, role: Role) -> str:
+        """Call first on 去执行/"go execute" (executor) or 去检查/"go review" (reviewer). Gives the brief."""
+        with self._baton(call) as baton:
+            return f"{brief.take(baton, role).text}\n\n{t('mcp.use-tools')}"
+
+    def look(self, call: Call) -> str:
+        """Call on 只看，别发卡/"just look". Then answer in one paragraph and write nothing."""
+        with self._baton(call) as baton:
+            return brief.look(baton).text
+
+    def read(self, call: Call, what: str = "L1") -> str:
+        """what: L1 (whose turn), card, report, verdict, guide, manual, diff (under review), or a card id."""
+        with self._baton(call) as baton:
+            if (kind := what.strip().lower()) == "l1":
+                return line.render(line.peek(baton.workspace.root))
+            if kind == "diff":
+                return _diff(baton)
+            found = [reading.l2(baton, kind)] if kind in reading.L2_KINDS else reading.l3(baton, what)
+            return "\n".join(f"=== {document['path']} ===\n{document['text']}" for document in found)
+
+    def write(
+        self,
+        call: Call,
+        role: Role,
+        kind: Literal["card", "report", "verdict", "manual"],
+        content: str,
+        card: str = "",
+    ) -> str:
+        """Write or replace this turn's Markdown document. card: the id of a card to rewrite."""
+        with self._baton(call) as baton:
+            return t("mcp.wrote", path=drafting.write(baton, role, kind, content, card))
+
+    def handoff(self, call: Call, role: Role, card: str = "", include_changes: bool = False) -> str:
+        """Run the checklist and pass the ball. Only this ends a turn. card: which waiting card is next."""
+        with self._baton(call) as baton:
+            request = Request(
+                role, card=card or None, include_changes=include_changes, may_run_checks=self.run_checks
+            )
+            if refusal := handoff.hand_off(baton, request).refusal():
+                raise refusal
+            notes = (t("base.warning", message=note.message, hint=note.hint) for note in baton.warnings)
+            return "\n".join([t("checklist.passed"), line.render(baton.summary()), *notes])
+
+    def tasks(self, call: Call, id: str = "") -> str:
+        """List open tasks, or show one."""
+        with self._baton(call) as baton:
+            ledger = baton.ledger
+            if id:
+                task = tasks.find(ledger, id)
+                return "\n".join(render.page(task, tasks.timeline(ledger, task), 10))
+            rows = map(render.line, tasks.select(ledger, most=MOST_TASKS))
+            return "\n".join([t("mcp.open-tasks", count=tasks.count(ledger)), *rows])
+
+    def task(
+        self,
+        call: Call,
+        action: Literal["new", "start", "note", "submit", "block", "done", "drop"],
+        id: str = "",
+        text: str = "",
+        resume_when: str = "",
+        evidence: tuple[str, ...] = (),
+    ) -> str:
+        """Make or move a task. text: title, note or reason. done needs evidence: file:PATH, commit:REV."""
+        with self._baton(call) as baton:
+            ledger = baton.ledger
+            moves = {
+                "new": lambda: actions.new(ledger, text),
+                "start": lambda: actions.start(ledger, id),
+                "note": lambda: actions.note(ledger, id, text),
+                "submit": lambda: actions.submit(ledger, id, text),
+                "block": lambda: actions.block(ledger, id, text, resume_when),
+                "done": lambda: actions.done(ledger, id, evidence),
+                "drop": lambda: actions.drop(ledger, id, text),
+            }
+            return render.line(moves[action]())
+
+
+def _session(call: Call) -> str | None:
+    """Codex names its thread in each call, and Claude Code its session in the environment."""
+    thread = (call.request_context.meta or {}).get("threadId")
+    return base.session("codex", thread) if isinstance(thread, str) and thread else identity.session()
+
+
+def _diff(baton: Baton) -> str:
+    position = baton.position
+    if not (position.issued and position.reported):
+        raise Refused("baton.nothing-to-read", kind="diff")
+    start = baton.event(position.issued).data["terms"]["base"]
+    tip = baton.event(position.reported).data.get("commit")
+    patch = baton.workspace.repo.patch(start, tip, baton.layout.work_pathspecs()) if start and tip else None
+    return t("brief.unavailable") if patch is None else clip("\n".join(patch), DIFF_BYTES)
