@@ -1,0 +1,1 @@
+"""One unattended turn of each client: how to start it, and how to read what it prints."""

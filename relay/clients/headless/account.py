@@ -1,0 +1,167 @@
+"""What a client says about its own turn: usage, last words and failure. Never whether the work is done."""
+
+import json
+import math
+import re
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+NOT_INSTALLED, LOGGED_OUT, USAGE_LIMIT = "not-installed", "logged-out", "usage-limit"
+RATE_LIMITED, CRASHED = "rate-limited", "crashed"
+
+# Most clients give only prose. The first that matches wins: a spent quota is a 429 too.
+_SIGNS = (
+    (
+        USAGE_LIMIT,
+        r"usage.limit|hit your .{0,20}limit|(hour|daily|weekly) limit|daily quota"
+        r"|insufficient.(quota|balance)|credit balance|余额不足|额度(不足|已?用)",
+    ),
+    (
+        LOGGED_OUT,
+        r"(?<![\w.:])401\b|unauthori[sz]ed|not (logged|signed) in|/login|authenticat\w+.(error|fail)"
+        r"|auth method|(invalid|incorrect|missing).{0,30}api.key|api.key.{0,20}(not valid|invalid|missing)"
+        r"|未登录",
+    ),
+    (
+        RATE_LIMITED,
+        r"(?<![\w.:])(429|50[0234]|529)\b|rate.?limit|too many requests|overloaded|high demand|exhausted"
+        r"|connection (error|refused|reset)|unable to connect|stream disconnected|fetch failed|限流",
+    ),
+)
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Usage(NamedTuple):
+    """None where nothing was reported, which is not the same as nothing spent."""
+
+    input_tokens: int | None = None
+    """The cached ones included."""
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+    def plus(self, other: "Usage") -> "Usage":
+        pairs = zip(self, other, strict=True)
+        return Usage._make(a if b is None else round((a or 0) + b, 6) for a, b in pairs)
+
+
+class Account:
+    """Fed a turn's output line by line."""
+
+    def __init__(self, client: str) -> None:
+        self._read = _READERS.get(client)
+        self.usage = Usage()
+        self.said = ""
+        self.error: str | None = None
+        self.refused: list[str] = []
+        """Commands that the client would not run for lack of permission."""
+        self.counted: set[str] = set()
+        self._plain: deque[str] = deque(maxlen=5)
+
+    def feed(self, line: str) -> None:
+        if self._read and line.lstrip().startswith("{"):
+            # Clients change their records, and a turn must outlive one that has another shape.
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                self._read(self, json.loads(line))
+        elif text := _COLOURS.sub("", line[:2000]).strip():
+            self._plain.append(text)
+
+    @property
+    def words(self) -> str:
+        return self.error or self.said or "\n".join(self._plain)
+
+    def failure(self, exit_code: int) -> str | None:
+        """Why the client itself failed, if it did."""
+        if self.error is None:
+            if not exit_code:
+                return None
+            if exit_code in (126, 127):  # the shell's codes for a program that it can't start
+                return NOT_INSTALLED
+            self.said = ""  # the model's words are no sign of what befell the client
+        return next((kind for kind, sign in _SIGNS if re.search(sign, self.words, re.IGNORECASE)), CRASHED)
+
+
+def _usage(fresh: int, cached: int, output: int, cost: float | None = None) -> Usage:
+    if not all(math.isfinite(number) and number >= 0 for number in (fresh, cached, output, cost or 0)):
+        raise ValueError("not an amount")
+    return Usage(fresh + cached, cached, output, cost)
+
+
+def _claude(account: Account, record: dict[str, Any]) -> None:
+    def usage(counts: dict[str, int], cost: float | None = None) -> Usage:
+        fresh = counts["input_tokens"] + (counts.get("cache_creation_input_tokens") or 0)
+        return _usage(fresh, counts.get("cache_read_input_tokens") or 0, counts["output_tokens"], cost)
+
+    if record["type"] == "assistant" and (message := record["message"])["id"] not in account.counted:
+        account.counted.add(message["id"])  # each block of a message repeats its usage
+        account.usage = account.usage.plus(usage(message["usage"]))
+    elif record["type"] == "result":
+        account.said = str(record.get("result") or " ".join(record.get("errors", [])))
+        if record.get("is_error"):
+            status = str(record.get("api_error_status") or "")
+            account.error = account.said if status in account.said else f"{account.said} ({status})"
+        account.usage = usage(record["usage"], record.get("total_cost_usd"))
+        denials = record.get("permission_denials", [])
+        account.refused = [
+            str(denial["tool_input"].get("command", denial["tool_name"])) for denial in denials
+        ]
+
+
+def _codex(account: Account, record: dict[str, Any]) -> None:
+    if record["type"] == "turn.completed":
+        counts = record["usage"]
+        cached = counts.get("cached_input_tokens", 0)
+        account.usage = _usage(counts["input_tokens"] - cached, cached, counts["output_tokens"])
+    elif record["type"] == "turn.failed":
+        account.error = str(record["error"]["message"])
+    elif record["type"] == "item.completed" and record["item"]["type"] == "agent_message":
+        account.said = str(record["item"]["text"])
+
+
+def _gemini(account: Account, record: dict[str, Any]) -> None:
+    if record["type"] == "message" and record["role"] == "assistant":
+        account.said = (account.said + record["content"])[-2000:]  # it comes in pieces
+    elif record["type"] == "tool_use":
+        account.said = ""
+    elif record["type"] == "result":
+        if record["status"] == "error":
+            account.error = str(record["error"]["message"])
+        counts = record["stats"]
+        cached = counts.get("cached", 0)
+        account.usage = _usage(counts["input_tokens"] - cached, cached, counts["output_tokens"])
+
+
+def _opencode(account: Account, record: dict[str, Any]) -> None:
+    if record["type"] == "step_finish":
+        counts, cache = record["part"]["tokens"], record["part"]["tokens"]["cache"]
+        output = counts["output"] + counts.get("reasoning", 0)
+        cost = record["part"].get("cost") or None  # 0 for a model whose price it doesn't know
+        account.usage = account.usage.plus(
+            _usage(counts["input"] + cache["write"], cache["read"], output, cost)
+        )
+    elif record["type"] == "text":
+        account.said = str(record["part"]["text"])
+    elif record["type"] == "error":
+        data = record["error"].get("data", {})
+        words = (data.get("statusCode"), data.get("message") or record["error"]["name"])
+        account.error = " ".join(str(word) for word in words if word)
+
+
+def _hermes(account: Account, record: dict[str, Any]) -> None:
+    """Its usage file. It exits 0 even after a failure, with the error as its answer."""
+    if record["failed"]:
+        account.error = str(record.get("failure") or account.words)
+    fresh = record["input_tokens"] + (record.get("cache_write_tokens") or 0)
+    cached, cost = record.get("cache_read_tokens") or 0, record.get("estimated_cost_usd") or None
+    account.usage = _usage(fresh, cached, record["output_tokens"], cost)
+
+
+_READERS: dict[str, Callable[[Account, dict[str, Any]], None]] = {
+    "claude": _claude,
+    "codex": _codex,
+    "gemini": _gemini,
+    "opencode": _opencode,
+    "hermes": _hermes,
+}

@@ -1,0 +1,73 @@
+"""Each client's command line, with the least permissions that let a turn work."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Needs(NamedTuple):
+    prompt: str
+    commands: list[str]
+    """The shell commands that may run, each with any further arguments."""
+    git_dirs: list[Path]
+    full_access: bool
+    dollars: float | None
+    """What is left of the cost limit."""
+    usage_file: Path
+
+
+class Launch(NamedTuple):
+    arguments: list[str]
+    environment: Mapping[str, str] = {}
+
+
+def _claude(needs: Needs) -> Launch:
+    rules = [f"Bash({command} *)" for command in needs.commands]
+    least = ["--allowedTools", *rules, "--permission-mode", "acceptEdits"]
+    access = ["--dangerously-skip-permissions"] if needs.full_access else least
+    budget = [] if needs.dollars is None else ["--max-budget-usd", f"{needs.dollars:.6f}"]
+    return Launch(["-p", needs.prompt, "--output-format", "stream-json", "--verbose", *access, *budget])
+
+
+def _codex(needs: Needs) -> Launch:
+    # Its sandbox confines commands instead of listing them, and makes git's folders read-only.
+    writable = [word for folder in needs.git_dirs for word in ("--add-dir", str(folder))]
+    access = ["danger-full-access"] if needs.full_access else ["workspace-write", *writable]
+    return Launch(["exec", "--json", needs.prompt, "-c", "approval_policy=never", "--sandbox", *access])
+
+
+def _gemini(needs: Needs) -> Launch:
+    rules = [f"--allowed-tools=run_shell_command({command})" for command in needs.commands]
+    access = ["yolo"] if needs.full_access else ["auto_edit", *rules]
+    return Launch(["-p", needs.prompt, "-o", "stream-json", "--approval-mode", *access])
+
+
+def _opencode(needs: Needs) -> Launch:
+    arguments = ["run", "--format", "json", needs.prompt]
+    if needs.full_access:
+        return Launch([*arguments, "--auto"])
+    bash = {"*": "deny", **{f"{command} *": "allow" for command in needs.commands}}
+    return Launch(arguments, {"OPENCODE_PERMISSION": json.dumps({"edit": "allow", "bash": bash})})
+
+
+def _hermes(needs: Needs) -> Launch:
+    return Launch(["-z", needs.prompt, "-t", "terminal,file", "--usage-file", str(needs.usage_file)])
+
+
+class Client(NamedTuple):
+    launch: Callable[[Needs], Launch]
+    reports_cost: bool
+    confinable: bool = True
+    """False where the headless mode approves everything."""
+    shadowed_by: str | None = None
+    """A file that the client loads instead of AGENTS.md."""
+
+
+CLIENTS = {
+    "claude": Client(_claude, reports_cost=True),
+    "codex": Client(_codex, reports_cost=False, shadowed_by="AGENTS.override.md"),
+    "gemini": Client(_gemini, reports_cost=False),
+    "opencode": Client(_opencode, reports_cost=True),
+    "hermes": Client(_hermes, reports_cost=True, confinable=False, shadowed_by=".hermes.md"),
+}

@@ -1,0 +1,1 @@
+"""Unattended play: one fresh agent process per turn, with progress read from the ledger."""

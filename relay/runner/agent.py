@@ -1,0 +1,132 @@
+"""One agent process: what it is given, its log, and its end."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from relay import identity, process
+from relay.baton import entry, moves
+from relay.baton.core import Baton
+from relay.clients.headless.account import NOT_INSTALLED, Account
+from relay.clients.headless.launch import CLIENTS, Launch, Needs
+from relay.config import EXECUTOR
+from relay.redact import redact
+from relay.runner import strays
+from relay.runner.plan import COMMAND, Plan, plain_command
+from relay.text import one_line
+
+LOG_BYTES = 20 * 2**20
+LINE_BYTES = 4 * 2**20
+
+_RELAY = ("take", "look", "new", "check", "handoff", "read", "get", "log", "commit")
+_GIT_READS = ("status", "diff", "log", "show")
+_GIT_WRITES = ("add", "commit", "mv", "rm", "restore")
+
+
+def allowed_commands(baton: Baton, plan: Plan) -> list[str]:
+    """The card's checks are among them: `relay check` would run those anyway."""
+    git = _GIT_READS + (_GIT_WRITES if baton.position.turn == EXECUTOR else ())
+    checks = [check["command"] for check in moves.terms(baton).get("checks", [])]
+    own = [*(f"relay {verb}" for verb in _RELAY), *(f"git {verb}" for verb in git)]
+    return list(dict.fromkeys([*own, *filter(plain_command, checks), *plan.allowed]))
+
+
+def prompt(baton: Baton, client: str) -> str:
+    """The fixed phrase, after the fixed opener where the client would not load L0 by itself."""
+    workspace = baton.workspace
+    phrase = baton.say("run.go-execute" if baton.position.turn == EXECUTOR else "run.go-review")
+    own_file = entry.IMPORTS[client][0] if client in entry.IMPORTS else None
+    shadow = CLIENTS[client].shadowed_by if client in CLIENTS else None
+    unloaded = (own_file and entry.lacks_import(workspace, own_file)) or (shadow and baton.exists(shadow))
+    return baton.say("run.opener", phrase=phrase) if unloaded else phrase
+
+
+class Agent:
+    def __init__(self, baton: Baton, plan: Plan, session: str, log: Path, dollars: float | None) -> None:
+        role, repo = baton.position.turn, baton.workspace.repo
+        side = plan.sides[role]
+        client = side.client or COMMAND
+        self.account, self.ended = Account(client), threading.Event()
+        self._root, self._session, self._log = baton.workspace.root, session, log
+        self._usage_file = log.with_suffix(".usage.json")
+        self.exit_code: int | None = None
+        phrase = prompt(baton, client)
+        if side.command:
+            launch = Launch(process.shell(side.command))
+        else:
+            git_dirs = sorted({repo.git_dir.resolve(), repo.common_dir.resolve()})
+            commands = allowed_commands(baton, plan)
+            needs = Needs(phrase, commands, git_dirs, side.full_access, dollars, self._usage_file)
+            launch = CLIENTS[client].launch(needs)
+            model = [f"--model={side.model}"] if side.model else []
+            program = shutil.which(client) or client  # on Windows only this finds a .cmd launcher
+            launch = launch._replace(arguments=[program, *launch.arguments, *model, *side.arguments])
+        self._argv = launch.arguments
+        self._environment = {
+            **_inherited(),
+            **launch.environment,
+            "PWD": str(self._root),
+            "RELAY_ROLE": role,
+            "RELAY_SESSION": session,
+            "RELAY_PROMPT": phrase,
+        }
+
+    @contextmanager
+    def playing(self) -> Iterator[None]:
+        """Nothing that the agent starts outlives the block. `ended` is set if it ends by itself."""
+        older = set(psutil.pids())
+        with ExitStack() as stack:
+            try:
+                child = stack.enter_context(process.started(self._argv, self._root, self._environment))
+            except OSError as error:
+                self.account.feed(one_line(str(error)))
+                self.ended.set()
+                yield
+                return
+            reader = threading.Thread(target=self._copy_output, args=(child,), daemon=True)
+            reader.start()
+            threading.Thread(target=self._await_exit, args=(child,), daemon=True).start()
+            try:
+                yield
+            finally:
+                strays.end(self._session, older)
+                stack.close()
+                reader.join(2)  # something that hid from all that may hold the pipe for ever
+                with suppress(OSError):
+                    self.account.feed(one_line(self._usage_file.read_text("utf-8", "replace")))
+
+    def failure(self) -> str | None:
+        """For an agent that ended by itself."""
+        return NOT_INSTALLED if self.exit_code is None else self.account.failure(self.exit_code)
+
+    def _await_exit(self, child: subprocess.Popen[bytes]) -> None:
+        self.exit_code = child.wait()
+        self.ended.set()
+
+    def _copy_output(self, child: subprocess.Popen[bytes]) -> None:
+        assert child.stdout
+        room = LOG_BYTES
+        with child.stdout as pipe:
+            while data := pipe.readline(LINE_BYTES):
+                line = data.decode("utf-8", "replace")
+                self.account.feed(line)
+                if room > 0:
+                    room -= len(data)
+                    # On a full disk the pipe must still be read, or the agent would block.
+                    with suppress(OSError), self._log.open("ab") as log:
+                        log.write(redact(line).encode())
+
+
+def _inherited() -> dict[str, str]:
+    environment = identity.without_identity(os.environ)
+    environment.pop("CLAUDECODE", None)  # with it, Claude Code takes itself to be nested
+    if not shutil.which("relay"):  # started by its full path. Last, so that it hides none of the user's tools
+        environment["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
+    return environment

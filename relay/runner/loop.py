@@ -1,0 +1,234 @@
+"""A run: look at the files, stop or play one turn, and again."""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Protocol
+
+from relay.baton import anomalies, steering
+from relay.baton.core import Baton
+from relay.baton.state import IDLE
+from relay.errors import Refused, RelayError, Unavailable, from_os_error
+from relay.ledger.store import EVENTS
+from relay.lock import locked
+from relay.redact import redact
+from relay.root import STATE
+from relay.runner import journal, recovery, stops, strays, waiting
+from relay.runner.agent import Agent
+from relay.runner.journal import Mark, Turn
+from relay.runner.plan import COMMAND, Plan
+from relay.text import clip, listing, one_line
+
+TICK_SECONDS = 0.5
+PARTING_SECONDS = 60
+"""How long an agent may go on after the ball has left it: enough for its last words and its usage."""
+
+
+class Progress(Protocol):
+    def began(self, turn: Turn) -> None: ...
+    def playing(self, turn: Turn) -> None: ...
+    def ended(self, turn: Turn) -> None: ...
+    def pausing(self, seconds: float, words: str) -> None: ...
+
+
+class Run:
+    def __init__(self, baton: Baton, plan: Plan) -> None:
+        self.baton, self.plan = baton, plan
+        self.id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        self.turns: list[Turn] = []
+        self._refused: set[str] = set()
+        self._began = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def _seconds_left(self) -> float:
+        return self.plan.limits.max_minutes * 60 - self.seconds
+
+    def play(self, goal: str | None, progress: Progress) -> RelayError | None:
+        """The reason why the run stopped, or None if nothing is left to do."""
+        workspace = self.baton.workspace
+        prefix = strays.session_prefix(workspace.root)
+        with _only_run(self.baton), strays.guarded(prefix + self.id):
+            strays.end(prefix)
+            self._mark = Mark(workspace)
+            stop = _stop_of(lambda: self._play(goal, progress))
+            self.baton.warnings += filter(None, [_stop_of(self._tidy)])
+        if self._refused:
+            self.baton.warnings.append(
+                Refused("run.commands-refused", commands=listing(sorted(self._refused), 5))
+            )
+        return stop
+
+    def _play(self, goal: str | None, progress: Progress) -> None:
+        baton = self.baton
+        self._resume()
+        baton.workspace.repo.require_committable([STATE, EVENTS])
+        self._require_sound()
+        # The same command line, started again, brings no new goal.
+        if goal is not None and goal.strip() != baton.state.goal:
+            steering.tell(baton, goal, as_goal=True)
+        journal.forget_old_logs(baton.workspace)
+        while self._goes_on():
+            agent = self._take_turn(progress)
+            self._mend()
+            if self.turns[-1].outcome in stops.SETBACKS:
+                self._after_setback(agent, progress)
+
+    def _resume(self) -> None:
+        baton, mark = self.baton, self._mark
+        if mark.since is None:
+            mark.set(None)
+        else:
+            recovery.remove_git_locks(baton, mark)
+            mark.touch()
+            recovery.finish_tell(baton)
+        recovery.finish_handoff(baton)
+        if mark.turn:
+            journal.record(baton, mark.turn)
+            if mark.turn.grant == baton.state.grant:
+                recovery.finish_report(baton)
+            mark.set(None)
+
+    def _mend(self) -> None:
+        recovery.remove_git_locks(self.baton, self._mark)
+        recovery.finish_handoff(self.baton)
+
+    def _tidy(self) -> None:
+        if self._mark.turn:
+            self._mend()
+        journal.commit(self.baton)
+        if not self._mark.turn:
+            self._mark.clear()
+
+    def _require_sound(self) -> None:
+        self.baton.refresh()
+        anomalies.stop_at(anomalies.confirmed(self.baton)[1])
+
+    def _goes_on(self) -> bool:
+        baton = self.baton
+        self._require_sound()
+        if question := baton.position.question:
+            raise Refused("run.ask", question=one_line(question))
+        if not waiting.has_work(baton) or self._only_a_remark_was_left():
+            return False
+        self._require_within_limits()
+        baton.workspace.repo.wait_for_index()
+        return True
+
+    def _only_a_remark_was_left(self) -> bool:
+        """A reviewer with no card and no goal may read a remark, and rightly find nothing to hand off."""
+        baton = self.baton
+        declined = self.turns and self.turns[-1].outcome == journal.NO_HANDOFF
+        return (
+            bool(declined)
+            and baton.position.phase == IDLE
+            and not (baton.state.goal or baton.layout.waiting_cards())
+        )
+
+    def _require_within_limits(self) -> None:
+        now = stops.Standing(self.baton.position, self.plan.limits, self.turns, self.seconds / 60)
+        if reached := stops.limit_reached(now):
+            raise reached
+
+    def _take_turn(self, progress: Progress) -> Agent:
+        baton, workspace, position = self.baton, self.baton.workspace, self.baton.position
+        side, most = self.plan.sides[position.turn], self.plan.limits.max_cost
+        who = (position.turn, side.client or COMMAND, side.model)
+        turn = Turn(self.id, len(self.turns) + 1, *who, position.card, position.round, baton.state.grant)
+        dollars = most - (stops.total(self.turns).cost_usd or 0) if most else None
+        agent = Agent(
+            baton, self.plan, journal.session(workspace, turn), journal.log(workspace, turn), dollars
+        )
+        self._mark.set(turn)
+        progress.began(turn)
+        began, outcome = time.monotonic(), journal.INTERRUPTED
+        try:
+            with agent.playing():
+                in_time = self._watch(agent, turn, progress)
+            outcome = (agent.failure() or journal.NO_HANDOFF) if in_time else journal.TIMEOUT
+        finally:
+            seconds = round(time.monotonic() - began, 3)
+            turn = journal.record(
+                baton, turn._replace(outcome=outcome, seconds=seconds, usage=agent.account.usage)
+            )
+            self.turns.append(turn)
+            self._refused.update(clip(redact(command), 80) for command in agent.account.refused)
+            progress.ended(turn)
+        if stops.played([turn]):
+            self._mark.set(None)
+        return agent
+
+    def _watch(self, agent: Agent, turn: Turn, progress: Progress) -> bool:
+        """Wait for the agent to end. False if its time ran out first."""
+        began, watch = time.monotonic(), waiting.Watch(self.baton)
+        deadline = began + min(self.plan.limits.turn_minutes * 60, self._seconds_left)
+        while not agent.ended.wait(min(TICK_SECONDS, deadline - time.monotonic())):
+            now = time.monotonic()
+            if now >= deadline:
+                return False
+            if watch.changed():
+                self.baton.refresh()
+                if journal.next_move(self.baton, turn.grant):
+                    deadline = min(deadline, now + PARTING_SECONDS)
+            self._mark.touch()
+            progress.playing(turn._replace(seconds=now - began, usage=agent.account.usage))
+        return True
+
+    def _after_setback(self, agent: Agent, progress: Progress) -> None:
+        """Pause before the next try, or stop with the client's own words."""
+        baton, turn = self.baton, self.turns[-1]
+        words = clip(one_line(redact(agent.account.words)), 600) or "-"
+        pause = stops.next_pause(self.turns)
+        if turn.outcome == journal.NO_HANDOFF:
+            self._require_sound()
+            if self._only_a_remark_was_left():
+                return
+        elif pause is not None:
+            recovery.finish_report(baton)
+        if pause is None or pause * self.plan.retry_seconds > self._seconds_left:
+            if self._seconds_left <= 0:
+                self._require_within_limits()
+            setback, limits = stops.SETBACKS[turn.outcome], self.plan.limits
+            raise setback.error(
+                setback.key,
+                who=f"{baton.config.role_name(turn.role)} ({turn.client})",
+                words=words,
+                exit=agent.exit_code,
+                minutes=f"{limits.turn_minutes:g}",
+                log=baton.workspace.relative(journal.log(baton.workspace, turn)),
+            )
+        if pause:
+            self._require_within_limits()
+            progress.pausing(pause * self.plan.retry_seconds, words)
+            time.sleep(pause * self.plan.retry_seconds)
+
+
+@contextmanager
+def _only_run(baton: Baton) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(baton.workspace.private() / "run.lock", 0))
+        except Unavailable:
+            raise Unavailable("run.already-running") from None
+        yield
+
+
+def _stop_of(action: Callable[[], None]) -> RelayError | None:
+    """Whatever ends a run, it still gets its summary."""
+    try:
+        action()
+    except RelayError as error:
+        return error
+    except OSError as error:
+        return from_os_error(error)
+    except (KeyboardInterrupt, SystemExit) as signalled:
+        stop = Refused("run.interrupted")
+        code = getattr(signalled, "code", None)
+        stop.exit_code = code if isinstance(code, int) else 128 + signal.SIGINT
+        return stop
+    return None

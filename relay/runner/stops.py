@@ -1,0 +1,103 @@
+"""When a run stops, and when it tries again."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from relay.baton.state import Position
+from relay.clients.headless import account
+from relay.config import EXECUTOR
+from relay.errors import Refused, RelayError, Unavailable
+from relay.runner import journal
+from relay.runner.journal import Turn
+from relay.runner.plan import Limits
+
+
+class Standing(NamedTuple):
+    position: Position
+    limits: Limits
+    turns: list[Turn]
+    minutes: float
+
+
+def total(turns: list[Turn]) -> account.Usage:
+    usage = account.Usage()
+    for turn in turns:
+        usage = usage.plus(turn.usage)
+    return usage
+
+
+def played(turns: list[Turn]) -> list[Turn]:
+    """Those in which the client worked. One that failed is tried again, and is not counted."""
+    return [
+        turn for turn in turns if turn.outcome in (journal.HANDED_OFF, journal.NO_HANDOFF, journal.RECALLED)
+    ]
+
+
+def _too_many_rounds(now: Standing) -> RelayError | None:
+    if now.position.turn == EXECUTOR and now.position.round > now.limits.max_rounds:
+        position = now.position
+        return Refused(
+            "run.max-rounds", card=position.card, most=now.limits.max_rounds, verdict=position.verdict
+        )
+    return None
+
+
+def _too_many_turns(now: Standing) -> RelayError | None:
+    most = now.limits.max_turns
+    return Refused("run.max-turns", most=most) if len(played(now.turns)) >= most else None
+
+
+def _too_long(now: Standing) -> RelayError | None:
+    most = now.limits.max_minutes
+    return Refused("run.max-minutes", most=f"{most:g}") if now.minutes >= most else None
+
+
+def _too_dear(now: Standing) -> RelayError | None:
+    spent, most = total(now.turns).cost_usd or 0, now.limits.max_cost
+    return Refused("run.max-cost", spent=f"{spent:.2f}", most=f"{most:g}") if 0 < most <= spent else None
+
+
+def _cost_unknown(now: Standing) -> RelayError | None:
+    silent = [turn for turn in played(now.turns) if turn.usage.cost_usd is None]
+    return Refused("run.cost-unknown", client=silent[0].client) if silent and now.limits.max_cost else None
+
+
+LIMITS: tuple[Callable[[Standing], RelayError | None], ...] = (
+    _too_many_rounds,
+    _too_long,
+    _too_dear,
+    _cost_unknown,
+    _too_many_turns,
+)
+
+
+def limit_reached(now: Standing) -> RelayError | None:
+    return next(filter(None, (rule(now) for rule in LIMITS)), None)
+
+
+class Setback(NamedTuple):
+    """What follows a turn that left the ball where it was."""
+
+    pauses: tuple[int, ...]
+    """Before each further try, in multiples of --retry-seconds. When they are used up, the run stops."""
+    error: type[RelayError]
+    key: str
+
+
+SETBACKS = {
+    journal.NO_HANDOFF: Setback((0,), Refused, "run.no-handoff"),
+    journal.TIMEOUT: Setback((), Refused, "run.turn-timeout"),
+    account.CRASHED: Setback((1,), Refused, "run.crashed"),
+    account.RATE_LIMITED: Setback((1, 4, 16, 64, 256), Refused, "run.rate-limited"),
+    account.USAGE_LIMIT: Setback((), Refused, "run.usage-limit"),
+    account.LOGGED_OUT: Setback((), Unavailable, "run.logged-out"),
+    account.NOT_INSTALLED: Setback((), Unavailable, "run.not-installed"),
+}
+
+
+def next_pause(turns: list[Turn]) -> int | None:
+    """For the setback that the last turn was. None if there is to be no further try."""
+    last = turns[-1]
+    tries = sum((turn.grant, turn.outcome) == (last.grant, last.outcome) for turn in turns)
+    pauses = SETBACKS[last.outcome].pauses
+    return pauses[tries - 1] if tries <= len(pauses) else None

@@ -1,0 +1,69 @@
+"""Noticing that the ball has moved, for the price of a `stat`."""
+
+import math
+import os
+import time
+
+from relay.baton import anomalies
+from relay.baton.core import Baton
+from relay.baton.state import IDLE
+from relay.errors import NotYourTurn, RelayError
+from relay.root import STATE
+
+POLL_SECONDS = 0.02
+SETTLE_SECONDS = 0.5
+
+
+class Watch:
+    """Every baton event rewrites STATE.json, and so does a pull that brings one."""
+
+    def __init__(self, baton: Baton) -> None:
+        self._path = str(baton.workspace.root / STATE)
+        self._seen: tuple[int, ...] | None = None
+
+    def changed(self) -> bool:
+        """Since the last call. The first says yes."""
+        try:
+            found = os.stat(self._path)
+            stamp: tuple[int, ...] = (found.st_mtime_ns, found.st_ino, found.st_size)
+        except OSError:
+            stamp = ()
+        before, self._seen = self._seen, stamp
+        return stamp != before
+
+
+def has_work(baton: Baton) -> bool:
+    """Whether the holder has something to do: a card, a goal or a message, and no open question."""
+    position, state = baton.position, baton.state
+    if position.question:
+        return False
+    return position.phase != IDLE or bool(state.goal or state.messages or baton.layout.waiting_cards())
+
+
+def wait(baton: Baton, role: str, seconds: float | None, *, for_work: bool) -> None:
+    """Return when `role` holds the ball and the handoff that passed it has ended."""
+    watch, deadline = Watch(baton), time.monotonic() + (math.inf if seconds is None else seconds)
+    while True:
+        if watch.changed() and _arrived(baton, role) and (not for_work or has_work(baton)):
+            return
+        if time.monotonic() >= deadline:
+            holder = baton.config.role_name(baton.position.turn)
+            key = "run.no-work-yet" if baton.position.turn == role else "run.wait-timeout"
+            raise NotYourTurn(key, seconds=f"{seconds:g}", holder=holder)
+        time.sleep(POLL_SECONDS)
+
+
+def _arrived(baton: Baton, role: str) -> bool:
+    if _anomalies(baton, role):
+        time.sleep(SETTLE_SECONDS)  # a pull takes no lock, and writes one file after another
+        anomalies.stop_at(_anomalies(baton, role))
+    return baton.position.turn == role
+
+
+def _anomalies(baton: Baton, role: str) -> list[RelayError]:
+    with baton.writing():  # a handoff holds the lock until its commit is made
+        status = baton.workspace.repo.status()
+        if found := anomalies.of_state(baton, status):
+            return found
+        # In the middle of the other side's turn, its documents may look wrong for a while.
+        return anomalies.find(baton, status) if baton.position.turn == role else []

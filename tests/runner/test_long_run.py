@@ -1,0 +1,63 @@
+"""41 cards and 56 verdicts, with agents swapped and the runner killed on the way."""
+
+import random
+import sys
+import time
+from collections import Counter
+
+import pytest
+
+from tests.runner.sides import AGENT, arguments, background, before_handoff, events, kill_everything, until
+
+CARDS, REWORKED, KILLS = 41, range(4, 34, 2), 16
+HANDOFFS = 1 + 2 * 56
+# Executor and reviewer, for each quarter of the way.
+COMMITS_ITS_REPORT = before_handoff('git add "$report"; git commit -qm Report -- "$report"')
+SIDES = [
+    (AGENT, AGENT),
+    (COMMITS_ITS_REPORT, AGENT),
+    (COMMITS_ITS_REPORT, before_handoff("relay check")),
+    (f"{AGENT}; exit 1", before_handoff("relay check")),
+]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.timeout(1800)
+def test_nothing_is_lost_or_done_twice(project, tmp_path):
+    chance, briefs, sizes = random.Random(41), tmp_path / "briefs", []
+    briefs.mkdir()
+    variables = {"CARDS": str(CARDS), "REWORKED": " ".join(map(str, REWORKED)), "BRIEFS": str(briefs)}
+    flags = ["--goal", "Write 41 files", "--max-turns", "200"]
+
+    def reached(handoffs):
+        sizes.append((project.root / "STATE.json").stat().st_size)
+        return project.read("archive/relay-history.jsonl").count("\n") >= handoffs
+
+    for kill, handoffs in enumerate(sorted(chance.sample(range(8, HANDOFFS - 10), KILLS))):
+        with background(project, *arguments(*SIDES[kill * len(SIDES) // KILLS]), *flags, **variables) as run:
+            until(lambda run=run, handoffs=handoffs: run.poll() is not None or reached(handoffs), 600)
+            time.sleep(chance.random() ** 2)
+            assert run.poll() is None, run.communicate()
+            if kill % 2:
+                kill_everything(run)
+            else:
+                run.kill()
+    project.relay(*arguments(*SIDES[-1]), *flags, **variables)
+
+    history = [event["data"]["history"] for event in events(project, "baton.handoff")]
+    expected = [("issue", "0001-step", 1)]
+    for number in range(1, CARDS + 1):
+        for round_, verdict in enumerate(["rework"] * (number in REWORKED) + ["accept"], 1):
+            expected += [("done", f"{number:04}-step", round_), (verdict, f"{number:04}-step", round_)]
+    assert [(entry["action"], entry["card"], entry["round"]) for entry in history] == expected
+    assert len(list(project.root.glob("verdicts/*.md"))) == 56
+    work = Counter(project.git("log", "--format=%s", "--grep=^Do ").splitlines())
+    assert len(work) == 56 and set(work.values()) == {1}
+    assert len(events(project, "baton.tell")) == 1
+    assert "killed" in {event["data"]["outcome"] for event in events(project, "run.turn")}
+    project.relay("verify", "--reviewed")
+    assert project.git("status", "--porcelain") == ""
+    assert reached(HANDOFFS) and max(sizes) < 8192
+    for role in ("executor", "reviewer"):
+        read = [path.stat().st_size for path in sorted(briefs.glob(f"{role}-*"))]
+        assert read[-1] <= read[2], read
