@@ -1,0 +1,51 @@
+"""Cutting a message into the pieces that the rules read."""
+
+import re
+import unicodedata
+
+_FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[。！？\n])|(?<=[.!?])(?=\s)")
+_CLAUSE_END = re.compile(
+    r"[,;!。\n~、—]|(?<=\?)|[.:](?![\w/\\])|\s-+\s|\s(?=but )|(?<=[一-鿿]) (?=[一-鿿])|(?<=[一-鿿]):"
+)
+# Traditional characters among the words that the rules know, and typographic quotes.
+_PLAIN = str.maketrans(
+    "謝幫請麼嗎這個們為對沒問題錯誤還記錄務見說話開關刪寫測試繼續區別裡會厲現讓給換調檢復報頁碼檔樣確認‘’“”",
+    "谢帮请么吗这个们为对没问题错误还记录务见说话开关删写测试继续区别里会厉现让给换调检复报页码档样确认''\"\"",
+)
+# Anywhere but inside an English word. `\b` would miss the start of one that follows a Chinese character.
+EDGE = r"(?!(?<=[a-z0-9'])[a-z0-9'])"
+
+
+def any_of(phrases: str) -> str:
+    """A pattern for any of these patterns, which ` | ` or a new line separates. It splits no English word."""
+    listed = re.split(r" \| |\s*\n\s*", phrases.strip())
+    return f"(?:{EDGE}(?:{'|'.join(listed)}){EDGE})"
+
+
+def cue(phrases: str) -> re.Pattern[str]:
+    """For text in `plain` form."""
+    return re.compile(any_of(phrases))
+
+
+def plain(text: str) -> str:
+    """Lower case, half-width and simplified."""
+    return unicodedata.normalize("NFKC", text).lower().translate(_PLAIN)
+
+
+def prose(text: str) -> str:
+    return _FENCED.sub("", text)
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(prose(text)) if (sentence := part.strip())]
+
+
+def clauses(text: str) -> list[str]:
+    """In plain form. A question keeps its mark."""
+    return [clause for part in _CLAUSE_END.split(plain(prose(text))) if (clause := " ".join(part.split()))]
+
+
+def ends(text: str, limit: int) -> str:
+    """Text of about `limit` characters. People say what they want before or after what they paste."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n…\n{text[-limit // 2 :]}"
