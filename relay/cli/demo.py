@@ -6,23 +6,37 @@ from pathlib import Path
 import click
 
 from relay import text
-from relay.cli import output
-from relay.cli.options import command, json_option, language_option
+from relay.cli import output, serve
+from relay.cli.options import command, extra, json_option, language_option
 from relay.text import t
+from relay.workspace import Workspace
 
 
 @command()
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
 @language_option
+@click.option("--serve", "serving", is_flag=True, help="Then add a lived-in ledger, and show the dashboard.")
+@serve.port_option
+@serve.open_option
 @json_option
-def demo(folder: Path | None, language: str | None) -> None:
+def demo(folder: Path | None, language: str | None, serving: bool, port: int, browse: bool) -> None:
     """Watch two scripted agents play two cards in a new repository."""
     from relay.baton.demo import Demo
 
-    language = language or text.locale_language()
+    language, serving = language or text.locale_language(), serving or browse
     text.speak_unless_chosen(language)
     folder = (folder or Path(tempfile.mkdtemp(prefix="relay-demo-"), "greeter")).resolve()
-    for shown in Demo(folder, language).play():
+    players = Demo(folder, language)
+    if serving:
+        with extra("web"):  # before the play, not after it
+            from relay.web import sample, server  # noqa: F401
+
+        players.script["step"] += sample.script(language)["step"]
+    for shown in players.play():
         if not output.as_json:
             print(shown, flush=True)
-    output.show({"root": str(folder)}, t("setup.demo-done", root=folder))
+    if serving:
+        sample.fill(workspace := Workspace(folder))
+        serve.start([workspace], port, browse=browse)
+    else:
+        output.show({"root": str(folder)}, t("setup.demo-done", root=folder))

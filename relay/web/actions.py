@@ -1,0 +1,126 @@
+"""What the person can do from a page. Each calls the function that its command calls."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from relay.baton import steering
+from relay.baton.core import Baton
+from relay.capture import control, receipts, settling
+from relay.capture.books import rows
+from relay.capture.inbox import Inbox
+from relay.errors import Refused, WrongUsage
+from relay.ledger import actions, tasks, views
+from relay.ledger.task import Task
+from relay.text import t
+from relay.web import once
+from relay.web.guard import Denied
+from relay.web.site import Site
+
+Outcome = dict[str, Any]
+
+
+def tell(baton: Baton, /, *, text: str) -> Outcome:
+    event = steering.tell(baton, text)
+    purpose = event.data["message"]["purpose"]
+    return {"message": t(f"baton.told-{purpose}"), "event": event.id, "purpose": purpose}
+
+
+def recall(baton: Baton, /, *, reason: str) -> Outcome:
+    return {"event": steering.recall(baton, reason).id, "message": t("web.did-recall")}
+
+
+def accept(baton: Baton, /, *, id: str, expect: str | None = None) -> Outcome:
+    task = actions.accept(baton.ledger, id, via=actions.Via(expect=expect))
+    return _moved(baton, task, t("web.did-accept", title=task.title))
+
+
+def correct(baton: Baton, /, *, id: str, state: str, reason: str, expect: str | None = None) -> Outcome:
+    task = actions.correct(baton.ledger, id, tasks.state_named(state), reason, via=actions.Via(expect=expect))
+    return _moved(baton, task, t("web.did-set", title=task.title, state=t(f"state.{task.state}")))
+
+
+def note(baton: Baton, /, *, id: str, text: str) -> Outcome:
+    return {"task": actions.note(baton.ledger, id, text).as_json(), "message": t("web.did-note")}
+
+
+def decide(baton: Baton, /, *, key: str, result: str) -> Outcome:
+    row = rows.move(baton.ledger, "decision", key, "decided", result)
+    return {"decision": row, "message": t("web.did-decide", title=row["title"])}
+
+
+def settle(baton: Baton, /, *, id: str, choice: str, title: str = "", expect: str | None = None) -> Outcome:
+    item = int(id) if id.isdecimal() and len(id) < 18 else 0
+    with Inbox(baton.workspace) as inbox:
+        settled = settling.settle(inbox, baton.ledger, item, choice, title or None, expect)
+    if choice == "dismiss":
+        return {"item": settled, "message": t("web.did-dismiss")}
+    if settled["kind"] in ("failure", "dead_letter"):
+        return {"item": settled, "message": t("web.did-retry")}
+    key = "web.did-record-shadow" if settled["mode"] == "shadow" else "web.did-record"
+    return {"item": settled, "message": t(key, row=settled["row"] or "-")}
+
+
+def pause(baton: Baton, /, *, reason: str = "") -> Outcome:
+    with Inbox(baton.workspace) as inbox:
+        control.pause(inbox, reason)
+    return {"message": t("web.did-pause")}
+
+
+def resume(baton: Baton, /) -> Outcome:
+    with Inbox(baton.workspace) as inbox:
+        control.resume(inbox)
+    return {"message": t("web.did-resume")}
+
+
+ACTIONS: dict[str, Callable[..., Outcome]] = {
+    "tell": tell,
+    "recall": recall,
+    "accept": accept,
+    "set": correct,
+    "note": note,
+    "decide": decide,
+    "settle": settle,
+    "pause": pause,
+    "resume": resume,
+}
+
+
+def _moved(baton: Baton, task: Task, message: str) -> Outcome:
+    if views.agrees(baton.ledger, task):
+        return {"task": task.as_json(), "message": message}
+    return {"task": task.as_json(), "message": t("web.view-differs"), "status": receipts.RECONCILE_REQUIRED}
+
+
+def perform(site: Site, name: str, fields: object, key: str | None) -> Outcome:
+    if name not in ACTIONS:
+        raise Denied(404, "serve.no-action", known=", ".join(ACTIONS))
+    action = ACTIONS[name]
+    with site.opened() as baton:
+        given = _checked(action, fields)
+
+        def act() -> Outcome:
+            outcome = {"status": receipts.APPLIED, "repeated": False, **action(baton, **given)}
+            return outcome | {"warnings": [warning.as_json() for warning in baton.warnings]}
+
+        try:
+            return once.apply(baton.workspace, key, [name, given], act)
+        except Refused as error:
+            error.hint = t("web.stale-hint") if error.code == "stale" else error.hint  # a page has no flags
+            raise
+
+
+def _checked(action: Callable[..., Outcome], fields: object) -> dict[str, str]:
+    """An action's keyword parameters are its fields, and each is text. An item's id may be a number."""
+    wanted = list(inspect.signature(action).parameters.values())[1:]
+    required = {field.name for field in wanted if field.default is field.empty}
+    if (
+        isinstance(fields, dict)
+        and required <= fields.keys() <= {field.name for field in wanted}
+        and all(type(value) in (str, int) for value in fields.values())
+    ):
+        return {name: str(value).encode("utf-8", "replace").decode() for name, value in fields.items()}
+    raise WrongUsage(
+        "serve.bad-fields",
+        fields=", ".join(field.name + "?" * (field.name not in required) for field in wanted) or "-",
+    )

@@ -1,0 +1,85 @@
+"""The Inbox and System pages, and the door for other clients' messages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from relay.baton.core import Baton
+from relay.capture import control, envelopes, items, listings, shadow
+from relay.capture.classifier import usage
+from relay.capture.inbox import Inbox
+from relay.errors import Refused, WrongUsage
+from relay.ledger import tasks
+from relay.runner import journal
+from relay.web import paging
+from relay.web.guard import Denied
+from relay.web.site import Site
+
+MOST_MESSAGES = 500
+MOST_ROWS = 1000
+SYSTEM_ROWS = 8
+
+TRAYS = {
+    "waiting": items.NEEDS_PERSON,
+    "review": ("review",),
+    "manual": ("manual",),
+    "quarantined": ("quarantined",),
+    "unrecorded": ("unrecorded",),
+    "anomaly": ("anomaly",),
+}
+
+
+def inbox(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
+    tray, limit = query.get("tray") or "waiting", _limit(query, paging.SIZE)
+    if tray not in (*TRAYS, "shadow"):
+        raise WrongUsage("serve.bad-parameter", name="tray", example="review")
+    with Inbox(baton.workspace) as opened:
+        counts = items.counts(opened)
+        found = (
+            items.listing(opened, TRAYS[tray], limit) if tray in TRAYS else shadow.against_real(opened, limit)
+        )
+        return {
+            "tray": tray,
+            "mode": opened.mode()[0],
+            "counts": {name: sum(counts[kind] for kind in kinds) for name, kinds in TRAYS.items()},
+            **found._asdict(),
+        }
+
+
+def system(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
+    ledger, limit = baton.ledger, _limit(query, SYSTEM_ROWS)
+    latest = "JOIN about a USING (n) WHERE subject = ? ORDER BY a.clock DESC LIMIT ?"
+    with Inbox(baton.workspace) as opened:
+        lists = (listings.sessions, listings.jobs, listings.operations, listings.audit)
+        return {
+            "health": control.health(opened),
+            "device": baton.workspace.device,
+            "devices": tasks.counts(ledger, "device"),
+            "model": usage.summary(opened),
+            "turns": [
+                {"time": event.time, **event.data} for event in ledger.select(latest, journal.SUBJECT, limit)
+            ],
+            **{read.__name__: read(opened, limit)._asdict() for read in lists},
+        }
+
+
+def _limit(query: Mapping[str, str], default: int) -> int:
+    return min(paging.number(query, "limit") or default, MOST_ROWS)
+
+
+def receive(site: Site, batch: object) -> dict[str, Any]:
+    """All of the batch is on disk when this returns. If one message is invalid, none is taken."""
+    messages = batch.get("events") if isinstance(batch, dict) else batch
+    if not isinstance(messages, list):
+        raise WrongUsage("serve.no-events")
+    if len(messages) > MOST_MESSAGES:
+        raise Denied(413, "serve.too-many", limit=MOST_MESSAGES)
+    for index, message in enumerate(messages):
+        try:
+            envelopes.check(message)
+        except Refused as error:
+            raise WrongUsage(
+                "serve.bad-event", index=index, reason=error.message, remedy=error.hint
+            ) from None
+    with site.opened() as baton:
+        ids = [envelopes.submit(baton.workspace, message) for message in messages]
+    return {"accepted": len(ids), "ids": ids}

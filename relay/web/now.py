@@ -1,0 +1,111 @@
+"""The Now page: who holds each ball, what to say next, and what waits for the person."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from relay.baton import anomalies, reading
+from relay.baton.core import Baton
+from relay.baton.state import IDLE
+from relay.capture import items
+from relay.capture.books import rows
+from relay.capture.inbox import Inbox
+from relay.errors import RelayError
+from relay.ledger import tasks
+from relay.ledger.store import EVENTS
+from relay.ledger.task import BLOCKED, DOING, VERIFY
+from relay.root import STATE
+from relay.text import t
+
+SHOWN = 5
+"""Rows of each kind. The rest are behind a link."""
+
+
+def page(workspaces: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"waiting": sum(one["waiting"] for one in workspaces), "workspaces": workspaces}
+
+
+def of_workspace(baton: Baton) -> dict[str, Any]:
+    found = anomalies.confirmed(baton)[1]
+    try:
+        ball = _ball(baton, sound=not found)
+    except RelayError as error:  # if there are anomalies, they say better why it can't be read
+        ball, found = None, found or [error]
+    needs = _needs(baton)
+    with Inbox(baton.workspace) as inbox:
+        waiting, paused = items.counts(inbox), inbox.get("paused") is not None
+    asks = bool(ball and ball["question"]) + len(found)
+    return {
+        "baton": ball,
+        "anomalies": [problem.as_json() for problem in found[:20]],
+        "needs": needs,
+        "inbox": sum(waiting[kind] for kind in items.NEEDS_PERSON),
+        "paused": paused,
+        "waiting": asks + sum(kind["total"] for kind in needs.values()),
+    }
+
+
+def of_broken(error: RelayError) -> dict[str, Any]:
+    return {
+        "baton": None,
+        "anomalies": [error.as_json()],
+        "needs": {},
+        "inbox": 0,
+        "paused": False,
+        "waiting": 1,
+    }
+
+
+def watched(baton: Baton) -> Iterator[Path]:
+    """The files and folders whose change may change the page."""
+    workspace = baton.workspace
+    yield from (workspace.root / path for path in (STATE, EVENTS, *baton.config.dirs))
+    with suppress(RelayError, OSError):
+        yield from (Path(day.path) for day in os.scandir(workspace.root / EVENTS))
+        yield workspace.repo.git_dir
+        yield from (workspace.root / used.name for used in reading.usage(baton))
+
+
+def _ball(baton: Baton, *, sound: bool) -> dict[str, Any]:
+    state, position = baton.state, baton.position
+    queued = baton.layout.waiting_cards()
+    no_goal = position.phase == IDLE and not (state.goal or queued or state.messages)
+    following = position.turn if sound and not (position.question or no_goal) else None
+    return {
+        **baton.summary(),
+        "roles": baton.config.roles._asdict(),
+        "phase": position.phase,
+        "since": baton.event(state.grant).time,
+        "title": state.cards.get(position.card or "", {}).get("title"),
+        "question": position.question,
+        "next": following,
+        "phrase": following and t(f"web.phrase-{following}"),
+        "goal": state.goal,
+        "queued": queued,
+        "messages": [{"purpose": said["purpose"], "text": said["text"]} for said in state.messages.values()],
+        "history": [json.loads(line) for line in state.history[-SHOWN:][::-1]],
+        "budgets": [used._asdict() for used in reading.usage(baton)],
+    }
+
+
+def _needs(baton: Baton) -> dict[str, dict[str, Any]]:
+    ledger = baton.ledger
+    decisions = rows.listing(ledger, "decision", ["open"], limit=50)
+    found: dict[str, dict[str, Any]] = {"decisions": decisions._asdict()}
+    yesterday = f"{ledger.now() - timedelta(days=1):%Y-%m-%d}"
+    for kind, state, until in (
+        (VERIFY, VERIFY, None),
+        (BLOCKED, BLOCKED, None),
+        ("overnight", DOING, yesterday),
+    ):
+        only = tasks.Filter((state,), until=until, cards=False)
+        found[kind] = {
+            "rows": [task.as_json() for task in tasks.select(ledger, only, most=SHOWN)],
+            "total": tasks.count(ledger, only),
+            "filter": {"state": state, "until": until, "cards": "no"},
+        }
+    return found

@@ -1,0 +1,23 @@
+"""Long lists come a page at a time."""
+
+import re
+from collections.abc import Mapping
+
+from relay.errors import WrongUsage
+
+SIZE = 50
+
+
+def number(query: Mapping[str, str], name: str, default: int = 0) -> int:
+    given = query.get(name) or str(default)
+    if not re.fullmatch("[0-9]{1,6}", given):
+        raise WrongUsage("serve.bad-parameter", name=name, example=default or 1)
+    return int(given)
+
+
+def offset(query: Mapping[str, str]) -> int:
+    return max(number(query, "page", 1) - 1, 0) * SIZE
+
+
+def place(query: Mapping[str, str], total: int) -> dict[str, int]:
+    return {"total": total, "page": offset(query) // SIZE + 1, "pages": max(-(-total // SIZE), 1)}

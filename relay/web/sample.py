@@ -1,0 +1,82 @@
+"""A lived-in ledger for `relay demo --serve`. The script is `templates/*/sample.toml`."""
+
+import random
+import tomllib
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from relay import text
+from relay.baton.core import Baton
+from relay.capture import control, envelopes, worker
+from relay.capture.inbox import Inbox
+from relay.capture.proposal import APPLY
+from relay.ledger import actions
+from relay.ledger.events import Author
+from relay.ledger.store import Ledger
+from relay.ledger.task import AGENT, AUTOMATIC, PERSON
+from relay.workspace import Workspace
+
+DAYS = 12
+CLIENTS = ("claude", "claude", "claude", "codex", "codex", "gemini")
+DEVICES = ("desk", "desk", "laptop")
+
+
+def script(language: str) -> dict[str, Any]:
+    return tomllib.loads(Path(text.templates_dir(), language, "sample.toml").read_text("utf-8"))
+
+
+def fill(workspace: Workspace) -> None:
+    """Tasks from the last days, then two conversations: one in shadow mode, one for real."""
+    told, dice, now = script(workspace.config.language), random.Random(8), datetime.now()
+    with Ledger(workspace) as ledger:
+        past = [(project, title) for project, titles in told["finished"].items() for title in titles]
+        dice.shuffle(past)
+        hours = sorted((24 * DAYS * dice.random() ** 1.6 + 1 for _ in past), reverse=True)
+        ends = ("accept", "commit", "commit", "commit", "reply")
+        stories = [
+            {"project": project, "title": title, "hours": ago, "end": dice.choice(ends)}
+            for (project, title), ago in zip(past, hours, strict=True)
+        ]
+        for story in sorted(stories + told["open"], key=lambda story: -story["hours"]):
+            author = Author(AGENT, dice.choice(CLIENTS), dice.choice(DEVICES), None)
+            _live(ledger, story, author, now - timedelta(hours=story["hours"]))
+    with Inbox(workspace) as inbox:
+        _converse(workspace, told["rehearsal"], "codex")
+        control.switch(inbox, APPLY)
+        _converse(workspace, told["conversation"], "claude")
+    with Ledger(workspace) as ledger, ledger.writing():
+        Baton(workspace, ledger).commit("demo")
+
+
+def _live(ledger: Ledger, story: dict[str, Any], author: Author, began: datetime) -> None:
+    def via(minutes: int, actor: str = AGENT) -> actions.Via:
+        ledger.now = lambda: began + timedelta(minutes=minutes)
+        return actions.Via(author._replace(actor=actor), story.get("project"))
+
+    end = story.get("end", "doing")
+    task = actions.new(
+        ledger, story["title"], goal=story.get("goal", ""), started=end != "todo", via=via(0)
+    ).id
+    if "note" in story:
+        actions.note(ledger, task, story["note"], via=via(9))
+    if end == "verify":
+        actions.submit(ledger, task, story["reason"], via=via(25))
+    elif end == "blocked":
+        actions.block(ledger, task, story["unfinished"], story["resume_when"], via=via(25))
+    elif end == "accept":
+        actions.accept(ledger, task, via=via(40, PERSON))
+    elif end == "commit":
+        actions.done(ledger, task, ["commit:HEAD"], via=via(40))
+    elif end == "reply":
+        actions.done(ledger, task, ["reply:demo"], via=via(5, AUTOMATIC))
+
+
+def _converse(workspace: Workspace, messages: list[dict[str, str]], client: str) -> None:
+    for message in messages:
+        ((kind, said),) = message.items()
+        session = f"{client}:4f015de9"
+        envelopes.submit(
+            workspace, {"kind": kind, "text": said, "session": session, "client": client, "device": "desk"}
+        )
+    worker.drain(workspace)

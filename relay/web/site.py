@@ -1,0 +1,103 @@
+"""The workspaces that are served."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from relay import text
+from relay.baton.core import Baton
+from relay.capture.inbox import Inbox
+from relay.errors import RelayError, from_os_error
+from relay.ledger.events import Author
+from relay.ledger.store import Ledger
+from relay.root import SETTINGS
+from relay.web import now
+from relay.workspace import Workspace
+
+GLANCE_SECONDS = 60
+"""How long a change may go unseen that touches none of the watched files."""
+
+
+class Glance(NamedTuple):
+    taken: float
+    inbox: int | None
+    files: dict[str, object]
+    data: dict[str, Any]
+
+
+class Site:
+    def __init__(self, name: str, workspace: Workspace) -> None:
+        self.name, self.root = name, workspace.root
+        self.workspace = workspace
+        """With the settings that it had at the start. A request reads them afresh."""
+        self._glances: dict[str, Glance] = {}
+        self._glancing = threading.Lock()
+
+    @contextmanager
+    def opened(self) -> Iterator[Baton]:
+        """For one request. It acts as the person, even if the server was started in an agent's shell."""
+        try:
+            workspace = Workspace(self.root)
+            with Ledger(workspace) as ledger:
+                ledger.acting = Author("person", "web", workspace.device, None)
+                yield Baton(workspace, ledger)
+        except OSError as error:
+            raise from_os_error(error) from None
+
+    def glance(self) -> Glance:
+        """The Now page's part for this workspace. It asks git, so it is kept until a file changes."""
+        with self._glancing:
+            kept, inbox = self._glances.get(text.language()), self._inbox_stamp()
+            if not (
+                kept
+                and 0 <= time.time() - kept.taken < GLANCE_SECONDS
+                and kept.inbox == inbox
+                and all(_stamp(path) == stamp for path, stamp in kept.files.items())
+            ):
+                kept = self._glances[text.language()] = self._look(inbox)
+            return kept
+
+    def last_glance(self) -> Glance:
+        """Good enough for the badges: an open page asks for a current one every second."""
+        return self._glances.get(text.language()) or self.glance()
+
+    def _inbox_stamp(self) -> int | None:
+        with suppress(RelayError, OSError), Inbox(self.workspace) as inbox:
+            return inbox.stamp()
+        return None
+
+    def _look(self, inbox: int | None) -> Glance:
+        taken, settings = time.time(), str(self.root / SETTINGS)
+        stamps = {settings: _stamp(settings)}
+        try:
+            with self.opened() as baton:
+                for path in now.watched(baton):  # first, so that no change slips in between
+                    stamps[str(path)] = _stamp(str(path))
+                data = now.of_workspace(baton)
+        except RelayError as error:  # one broken workspace must not hide the others
+            data = now.of_broken(error)
+        return Glance(taken, inbox, stamps, {"name": self.name, **data})
+
+
+def _stamp(path: str) -> object:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size, found.st_ino
+
+
+def named(workspaces: Sequence[Workspace]) -> dict[str, Site]:
+    """Each workspace under its project's name. Two checkouts of one project go by their folders."""
+    distinct = {workspace.root: workspace for workspace in workspaces}.values()
+    projects = [workspace.config.project for workspace in distinct]
+    sites: dict[str, Site] = {}
+    for workspace, project in zip(distinct, projects, strict=True):
+        name = text.one_line(project if projects.count(project) == 1 else workspace.root.name)
+        while not name or name in sites:
+            name = f"{name}-{len(sites) + 1}"
+        sites[name] = Site(name, workspace)
+    return sites

@@ -1,0 +1,104 @@
+"""The Tasks and Overview pages. Every figure of the one is a filter of the other."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, timedelta
+from typing import Any
+
+from relay.baton.core import Baton
+from relay.errors import WrongUsage
+from relay.ledger import daily, tasks
+from relay.ledger.store import Ledger
+from relay.ledger.task import OPEN, TALLIES, Task
+from relay.ledger.tasks import Filter
+from relay.web import paging
+
+GROUPS = ("device", "origin", "project")
+DAYS_SHOWN = 92
+"""The daily table's longest span. The counts above it have no limit."""
+
+
+@contextmanager
+def _ledger(baton: Baton, query: Mapping[str, str]) -> Iterator[Ledger]:
+    with Ledger(baton.workspace, shadow=True) if query.get("shadow") else baton.ledger as ledger:
+        yield ledger
+
+
+def listing(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
+    skip, state = paging.offset(query), query.get("state") or "open"
+    with _ledger(baton, query) as ledger:
+        if day := _day(query, "day"):
+            of_day = _of_day(ledger, day)
+            counts = {name: len(found) for name, found in of_day.items()}
+            chosen = of_day[state if state in of_day else tasks.state_named(state)]
+            rows, total = chosen[skip : skip + paging.SIZE], len(chosen)
+        else:
+            states = {"open": OPEN, "all": ()}
+            only = _filter(query)
+            counts = tasks.counts(ledger, "state", only)
+            wanted = states[state] if state in states else (tasks.state_named(state),)
+            rows = tasks.select(
+                ledger, only._replace(states=wanted, proven=wanted == ("done",)), most=paging.SIZE, skip=skip
+            )
+            total = sum(counts[name] for name in wanted or TALLIES)
+            counts = {"open": sum(counts[name] for name in OPEN), **counts, "all": sum(counts.values())}
+        return {
+            "tasks": [task.as_json() for task in rows],
+            **paging.place(query, total),
+            "counts": counts,
+            "choices": {group: tasks.values(ledger, group) for group in GROUPS},
+        }
+
+
+def _filter(query: Mapping[str, str]) -> Filter:
+    return Filter(
+        device=query.get("device"),
+        origin=query.get("origin"),
+        project=query.get("project"),
+        session=query.get("session"),
+        since=_day(query, "since"),
+        until=_day(query, "until"),
+        text=query.get("q", "").strip()[:200],
+        cards=query.get("cards") != "no",
+    )
+
+
+def _of_day(ledger: Ledger, day: str) -> dict[str, list[Task]]:
+    """The tasks behind each column of the daily table."""
+    ended = daily.report(ledger, day, most=0).tasks
+    moved = [task for found in ended.values() for task in found]
+    return {
+        "open": [task for name in OPEN for task in ended.get(name, [])],
+        "new": [task for task in moved if task.created[:10] == day],
+        **{name: ended.get(name, []) for name in TALLIES},
+        "all": moved,
+    }
+
+
+def _day(query: Mapping[str, str], name: str) -> str | None:
+    try:
+        return date.fromisoformat(query[name]).isoformat() if query.get(name) else None
+    except ValueError:
+        raise WrongUsage("serve.bad-parameter", name=name, example="2026-10-23") from None
+
+
+def one(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
+    with _ledger(baton, query) as ledger:
+        return tasks.details(ledger, tasks.find(ledger, query["id"]))
+
+
+def overview(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
+    ledger, days = baton.ledger, min(paging.number(query, "days", 7), 36500)
+    today = ledger.now().date()
+    since = (today - timedelta(days=days - 1)).isoformat() if days else None
+    groups = {group: tasks.breakdown(ledger, group, Filter(since=since)) for group in GROUPS}
+    span = [(today - timedelta(days=back)).isoformat() for back in range(min(days or DAYS_SHOWN, DAYS_SHOWN))]
+    table, quiet = daily.table(ledger, span[-1]), dict.fromkeys(("new", *TALLIES), 0)
+    return {
+        "days": days,
+        "since": since,
+        "counts": {name: sum(row[name] for row in groups["device"].values()) for name in TALLIES},
+        "by": groups,
+        # A machine in another time zone may be in tomorrow already.
+        "daily": {day: table.get(day, quiet) for day in sorted({*span, *table})[-DAYS_SHOWN:]},
+    }
