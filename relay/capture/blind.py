@@ -125,10 +125,13 @@ def _entry(line: str, number: int, turns: int) -> Expected:
 
 def _compare(inbox: Inbox, session: str, turn: str, expected: list[Expected], where: str) -> None:
     """A turn must have touched as many rows of each book as expected. Titles only say which are left over."""
-    jobs = inbox.jobs("WHERE turn = ? AND session = ? ORDER BY n", turn, session)
+    of_turn = "WHERE turn = ? AND session = ?"
+    jobs = inbox.jobs(f"{of_turn} ORDER BY n", turn, session)
     prompts = {job.n for job in jobs if job.kind == spool.PROMPT}
     recorded: dict[str, dict[str, str]] = {book: {} for book in BOOKS}
-    for operation in inbox.operations("WHERE turn = ? AND session = ? ORDER BY n", turn, session):
+    for operation in inbox.operations(
+        f"WHERE job IN (SELECT n FROM jobs {of_turn}) ORDER BY n", turn, session
+    ):
         tidies_up = (
             operation.job in prompts and operation.proposal.action == "task:move"
         )  # an earlier turn's task

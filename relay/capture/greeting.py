@@ -9,6 +9,7 @@ from relay.capture import items, settings
 from relay.capture.books import rows
 from relay.capture.inbox import Inbox, Row
 from relay.capture.proposal import SHADOW
+from relay.ledger import tasks
 from relay.ledger.store import Ledger
 from relay.text import clip, one_line, t
 
@@ -25,19 +26,16 @@ _OPEN_ROWS = (
 
 def lines(ledger: Ledger, session: str) -> list[str]:
     """Most urgent first. `ledger` is the real one."""
-    workspace = ledger.workspace
-    with Inbox(workspace) as inbox:
+    markers = settings.load(ledger.workspace).markers
+    with Inbox(ledger.workspace) as inbox:
         mode = inbox.mode()[0]
-        found = [grammar(inbox, session)] if settings.load(workspace).markers else []
+        found = [grammar(inbox, session)] if markers else []
         found += _pending(inbox, mode)
-    rehearsal = Ledger(workspace, shadow=True)
-    with rehearsal if mode == SHADOW and rehearsal.folder.is_dir() else nullcontext() as shadow:
-        for book, state, key in _OPEN_ROWS:
-            shown, total = _rows(ledger, shadow, book, state)
-            found += [t(key, **row | {"title": _short(row["title"], 100)}) for row in shown]
-            found += (
-                [t("books.greet-more", count=total - len(shown), book=book)] if total > len(shown) else []
-            )
+    rehearsal = Ledger(ledger.workspace, shadow=True)
+    with rehearsal if markers and mode == SHADOW and rehearsal.folder.is_dir() else nullcontext() as shadow:
+        found += _rehearsed_tasks(shadow) if shadow else []
+        found += _books(ledger, shadow)
+        found += _todays_report(shadow or ledger)
     return found
 
 
@@ -69,6 +67,27 @@ def _pending(inbox: Inbox, mode: str) -> Iterator[str]:
                 else f"{item['op']} {item['row'] or ''}"
             )
             yield f"- #{item['id']} {_short(about, 80)}: {_short(item['reason'], 120)}"
+
+
+def _rehearsed_tasks(shadow: Ledger) -> Iterator[str]:
+    """With no fingerprint to go by, an agent could rehearse no move on them."""
+    for task in tasks.select(shadow, most=EACH):
+        title = _short(task.title, 100)
+        yield t("books.greet-shadow-task", key=task.id, fingerprint=task.fingerprint, title=title)
+
+
+def _books(real: Ledger, shadow: Ledger | None) -> Iterator[str]:
+    for book, state, key in _OPEN_ROWS:
+        shown, total = _rows(real, shadow, book, state)
+        yield from (t(key, **row | {"title": _short(row["title"], 100)}) for row in shown)
+        if total > len(shown):
+            yield t("books.greet-more", count=total - len(shown), book=book)
+
+
+def _todays_report(ledger: Ledger) -> Iterator[str]:
+    for row in rows.listing(ledger, "daily", limit=EACH).rows:
+        if row["day"] == date.today().isoformat():
+            yield t("books.greet-daily", title=_short(row["title"], 100))
 
 
 def _rows(real: Ledger, shadow: Ledger | None, book: str, state: str) -> tuple[list[Row], int]:

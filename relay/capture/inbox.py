@@ -26,13 +26,12 @@ CREATE INDEX jobs_by_session ON jobs (session, time);
 CREATE INDEX jobs_by_turn ON jobs (turn, session);
 CREATE INDEX jobs_by_age ON jobs (expired, received);
 CREATE TABLE quotes (session, op, time, PRIMARY KEY (session, op)) WITHOUT ROWID;
-CREATE TABLE operations (n INTEGER PRIMARY KEY, op TEXT, digest, target, mode, batch, job INT, session, turn,
+CREATE TABLE operations (n INTEGER PRIMARY KEY, op TEXT, digest, target, mode, batch, job INT, session,
     source, proposal, state DEFAULT 'pending', attempts DEFAULT 0, row, fingerprint, reason DEFAULT '',
     UNIQUE (op, mode, batch, digest));
 CREATE INDEX operations_by_state ON operations (state);
 CREATE INDEX operations_by_job ON operations (job);
 CREATE INDEX operations_by_session ON operations (session);
-CREATE INDEX operations_by_turn ON operations (turn, session);
 CREATE TABLE receipts (operation INTEGER PRIMARY KEY, op TEXT, target, mode, batch, status, time, place,
     fingerprint);
 CREATE TABLE items (id INTEGER PRIMARY KEY, kind, job INT, operation INT, row, reason, time,
@@ -126,7 +125,8 @@ class Inbox:
         return self.jobs("WHERE n = ?", n)[0]
 
     def operations(self, clause: str, *values: object) -> list[Operation]:
-        rows = self.rows(f"SELECT {', '.join(Operation._fields)} FROM operations {clause}", *values)
+        turn = "(SELECT turn FROM jobs WHERE jobs.n = job) AS turn"
+        rows = self.rows(f"SELECT *, {turn} FROM operations {clause}", *values)
         return [Operation(**row)._replace(proposal=Proposal(**json.loads(row["proposal"]))) for row in rows]
 
     def get(self, name: str) -> Any:

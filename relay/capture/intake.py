@@ -16,6 +16,11 @@ UPDATE jobs SET turn = coalesce(
     id)
 WHERE turn IS NULL
 """
+_FORGET_TURNS = """
+UPDATE jobs SET turn = NULL WHERE session = ?1 AND kind != 'prompt' AND NOT expired AND time > ?2
+AND time < coalesce((SELECT min(time) FROM jobs WHERE session = ?1 AND time > ?2 AND kind = 'prompt'), '9')
+AND json_extract(envelope, '$.turn') IS NULL
+"""
 
 
 def take_in(inbox: Inbox) -> None:
@@ -38,6 +43,8 @@ def _store(inbox: Inbox, envelope: Envelope, mode: str, batch: int) -> None:
     fields = envelope._asdict()
     for quoted in parser.parse("\n".join(fields.pop("seen"))).markers:
         inbox.insert("quotes", session=envelope.session, op=quoted.op, time=envelope.time)
+    if envelope.kind == spool.PROMPT:
+        inbox.change(_FORGET_TURNS, envelope.session, envelope.time)
     inbox.insert(
         "jobs",
         **{name: fields[name] for name in ("id", "kind", "session", "turn", "time", "device", "project")},

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from relay.capture import effects, items, places, receipts, rules, shadow, spool
+from relay.capture import effects, items, places, receipts, rules, shadow, sources, spool
 from relay.capture.failures import PERSISTS
 from relay.capture.inbox import Inbox, InboxFailed, storable
 from relay.capture.markers.contract import FORMS
@@ -24,8 +24,8 @@ def digest(proposal: Proposal) -> str:
 
 def journal(inbox: Inbox, job: Job, source: str, proposals: Sequence[Proposal]) -> list[Operation]:
     """Write each proposal down with its first receipt. Returns those that were not there before."""
-    new = []
-    for place, proposal in enumerate(proposals, 1):
+    new, before = [], inbox.value("SELECT count(*) FROM operations WHERE job = ?", job.n)
+    for place, proposal in enumerate(proposals, before + 1):
         op = proposal.op or f"{source}-{job.id[:12]}-{place:02}"
         n = inbox.insert(
             "operations",
@@ -36,7 +36,6 @@ def journal(inbox: Inbox, job: Job, source: str, proposals: Sequence[Proposal]) 
             batch=job.batch,
             job=job.n,
             session=job.session,
-            turn=job.turn,
             source=source,
             proposal=storable(json.dumps(proposal._asdict(), ensure_ascii=False)),
         )
@@ -90,6 +89,17 @@ def deliver(step: Step, status: str) -> None:
     with inbox.writing():
         receipts.issue(inbox, applied, status, place.path)
         items.close(inbox, "lapsed", "operation = ? AND kind = 'failure'", applied.n)
+        if step.turn.job.kind == spool.PROMPT:
+            _reconsider_replies(inbox, step.turn.job)
+
+
+def _reconsider_replies(inbox: Inbox, prompt: Job) -> None:
+    """A reply that was handled before its prompt had a task may be what finishes that task."""
+    inbox.change(
+        "UPDATE jobs SET state = 'waiting', stage = ?"
+        " WHERE turn = ? AND session = ? AND kind = 'reply' AND +state = 'done' AND NOT expired",
+        *(sources.LAST_STAGE, prompt.turn, prompt.session),
+    )
 
 
 def _set_aside(step: Step, ruling: Ruling) -> None:

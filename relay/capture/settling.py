@@ -6,7 +6,7 @@ from typing import NamedTuple
 from relay.capture import effects, items, operations, places, receipts, settings, sources
 from relay.capture.inbox import Inbox, Row
 from relay.capture.items import ACCEPT, DISMISS
-from relay.capture.proposal import SHADOW, Operation, Proposal
+from relay.capture.proposal import SHADOW, Proposal
 from relay.capture.turn import Step, Turn
 from relay.errors import Refused, WrongUsage
 from relay.ledger import tasks
@@ -112,17 +112,19 @@ def _as_the_person_means_it(step: Step, answer: _Answer) -> Proposal:
         state = tasks.state_named(fields["target"])
     if state and "key" in fields:
         why = answer.note or proposal.text or fields.get("target") or t("inbox.accepted-by-person", language)
+        if places.find_task(step.ledger, fields["key"]).state == state:
+            return Proposal("task:note", {"key": fields["key"], "note": why})
         return Proposal("task:set", {"key": fields["key"], "state": state, "reason": why})
     if action in ("review", "unrecorded"):
         said = step.turn.job.text
         title = answer.title or fields.get("title") or clip(one_line(said), 120)
-        return Proposal("task:create", {"title": title, "goal": said if said != title else ""})
+        return Proposal("task:create", {"title": title, "goal": said if said != title else "", "start": True})
     return proposal._replace(fields=fields | {"title": answer.title}) if answer.title else proposal
 
 
 def _let_go(step: Step) -> None:
     """The receipt records where the row stands now: the person may have dealt with it by hand."""
-    operation: Operation = step.operation._replace(state=receipts.SUPERSEDED)
+    operation = step.operation._replace(state=receipts.SUPERSEDED)
     if place := places.of(step.ledger, operation.row or ""):
         operation = operation._replace(fingerprint=place.fingerprint)
     receipts.issue(step.turn.inbox, operation, receipts.MANUAL_DONE, place and place.path)

@@ -44,9 +44,11 @@ class Turn(NamedTuple):
 
     def operations(self, *, whole_session: bool = False) -> list[Operation]:
         """This turn's or this session's last operations on the same ledger, oldest first."""
-        turn = () if whole_session else (self.job.turn,)
-        clause = f"WHERE session = ? AND mode = ? {'AND turn = ?' * len(turn)} ORDER BY n DESC LIMIT 100"
-        return self.inbox.operations(clause, self.job.session, self.job.mode, *turn)[::-1]
+        job = self.job
+        of_turn = "job IN (SELECT n FROM jobs WHERE session = ?1 AND turn = ?3)"
+        where, values = ("session = ?1", []) if whole_session else (of_turn, [job.turn])
+        clause = f"WHERE {where} AND mode = ?2 ORDER BY n DESC LIMIT 100"
+        return self.inbox.operations(clause, job.session, job.mode, *values)[::-1]
 
     def audit(self, kind: str, text: str = "", **data: object) -> None:
         self.inbox.audit(self.job, kind, text, **data)

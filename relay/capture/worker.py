@@ -12,6 +12,7 @@ from relay.capture.inbox import Inbox, InboxFailed
 from relay.capture.proposal import APPLY, SHADOW, Job, Operation, Retry
 from relay.capture.turn import Step, Turn
 from relay.errors import RelayError, Unavailable
+from relay.ledger import views
 from relay.ledger.events import Author
 from relay.ledger.store import Ledger
 from relay.lock import locked
@@ -89,6 +90,8 @@ class _Worker:
             mode: held.enter_context(_BusyLedger(inbox.workspace, shadow=mode == SHADOW))
             for mode in (SHADOW, APPLY)
         }
+        for ledger in self.ledgers.values():
+            held.enter_context(views.batched(ledger))
         self.newest: int | None = None
         # What failed in this run. Whatever comes after it in its session waits, to keep the order.
         self.stuck_jobs: set[tuple[str, int]] = set()

@@ -9,14 +9,9 @@ from relay.capture import control, worker
 from relay.capture.inbox import Inbox
 from relay.capture.proposal import MODES, SHADOW
 from relay.cli import output
-from relay.cli.inbox import inbox as _inbox  # noqa: F401
 from relay.cli.inbox import open_inbox
-from relay.cli.markers import marker  # noqa: F401
-from relay.cli.options import (
-    command,
-    json_option,
-)
-from relay.cli.receipts import audit, receipts, reconcile, record_text  # noqa: F401
+from relay.cli.options import command, json_option
+from relay.cli.receipts import record_text
 from relay.errors import Refused
 from relay.text import t
 

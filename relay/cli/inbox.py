@@ -9,13 +9,7 @@ from relay.capture import items, settling, worker
 from relay.capture.inbox import Inbox, Page, Row
 from relay.capture.proposal import SHADOW
 from relay.cli import output
-from relay.cli.options import (
-    group,
-    jq_option,
-    json_option,
-    open_ledger,
-    show_listing,
-)
+from relay.cli.options import group, jq_option, json_option, open_ledger, show_listing
 from relay.text import clip, one_line, t
 
 limit_option = click.option(
@@ -96,6 +90,5 @@ def _settle(ids: tuple[int, ...], choice: str, **answer: Any) -> None:
         if not output.as_json:  # at once, since the next one may be refused
             said = t("inbox.accepted" if choice == items.ACCEPT else "inbox.dismissed", id=item)
             click.echo(brief(said, found["place"], found["fingerprint"]))
-    if any(found["kind"] in ("failure", "dead_letter") for found in settled):
-        worker.drain(waiting.workspace, wait=False)
+    worker.drain(waiting.workspace, wait=False)  # retries, and whatever waited behind these
     output.show(settled, "")

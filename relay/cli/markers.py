@@ -10,11 +10,7 @@ from relay.capture.markers import contract, parser
 from relay.capture.markers.source import explained
 from relay.cli import output
 from relay.cli.inbox import brief
-from relay.cli.options import (
-    group,
-    json_option,
-    language_option,
-)
+from relay.cli.options import group, json_option, language_option
 from relay.errors import Refused
 from relay.text import t
 

@@ -12,12 +12,7 @@ from relay.capture.inbox import Row
 from relay.capture.proposal import MODES
 from relay.cli import output
 from relay.cli.inbox import brief, limit_option, open_inbox, show_page
-from relay.cli.options import (
-    command,
-    group,
-    jq_option,
-    json_option,
-)
+from relay.cli.options import command, group, jq_option, json_option
 from relay.errors import Refused
 from relay.text import one_line, t
 

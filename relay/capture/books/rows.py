@@ -59,7 +59,7 @@ def fold(events: Sequence[Event]) -> Row | None:
         if event.kind not in _KINDS or (row and not event.parents):  # another clone added it too
             continue
         book, _, state = event.kind.partition(".")
-        said = {name: str(event.data.get(name, "")) for name in ("title", "text", "result")}
+        said = {name: str(event.data.get(name, "")) for name in ("title", "text", "result", "day")}
         row = row or {
             "key": key_of(event),
             "book": book,

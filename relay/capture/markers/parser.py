@@ -76,14 +76,20 @@ def without_markers(message: str) -> str:
 
 def _lines(message: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is fenced code. A fence that is never closed runs to the end."""
-    fence = ""
-    for line in re.split(r"\r\n?|\n", message.removeprefix("\ufeff")):
+    opening = None
+    for line in re.split(r"\r\n?|\n", message.removeprefix("\ufeff").encode("utf-8", "replace").decode()):
         found = _FENCE.match(line)
-        yield line, bool(fence or found)
-        if found and not fence:
-            fence, indent = found[1], found.start(1)
-        elif found and found[1].startswith(fence) and found.start(1) < indent + 4:
-            fence = "" if line.strip(" \t>") == found[1] else fence
+        yield line, bool(opening or found)
+        if found and not opening:
+            opening = found
+        elif found and opening and _closes(found, opening):
+            opening = None
+
+
+def _closes(found: re.Match[str], opening: re.Match[str]) -> bool:
+    """A fence that is quoted or indented further, or has anything beside it, is code itself."""
+    alone = found.string.strip(" \t>") == found[1] and found[0].count(">") == opening[0].count(">")
+    return alone and found[1].startswith(opening[1]) and found.start(1) < opening.start(1) + 4
 
 
 class _Reader:
