@@ -1,10 +1,11 @@
 """`relay doctor`."""
 
 from relay.baton import inspection
+from relay.capture import hook_table
 from relay.cli import output
 from relay.cli.options import command, json_option, open_baton
 from relay.clients import diagnosis
-from relay.errors import Anomaly, Refused, Several
+from relay.errors import Anomaly, Refused, RelayError, Several
 from relay.text import t
 
 
@@ -14,6 +15,10 @@ def doctor() -> None:
     """List every problem, set-up included."""
     baton = open_baton()
     problems = inspection.diagnose(baton)
+    try:
+        hook_table.digest(baton.config)
+    except RelayError as error:
+        problems.append(error)
     reports = diagnosis.in_use(baton.workspace)
     for report in reports:
         problems += report.problems

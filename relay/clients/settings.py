@@ -71,7 +71,8 @@ class Settings:
         if not hooks:
             del document.data["hooks"]
         if (text := document.rewritten()) is None:
-            steps = json.dumps({"hooks": wanted}, ensure_ascii=False, indent=2)
+            lists = {event: [entry] for event, entry in wanted.items()}
+            steps = json.dumps({"hooks": lists}, ensure_ascii=False, indent=2)
             key = "clients.add-by-hand" if wanted else "clients.remove-by-hand"
             raise Refused(key, path=self.path, entries=steps)
         return self._as_found(text)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -51,6 +52,7 @@ class Clients:
             if not INSTALLED or not Path(INSTALLED, "bin", name).exists():
                 pytest.skip(f"no real {name}: see tests/clients/install.sh and RELAY_TEST_CLIENTS")
             if name not in self.ready:
+                self.add(".profile", f"export PATH={shlex.quote(self.env['PATH'])}\n")  # for login shells
                 self.env |= getattr(self, f"_{name}")(project.root.resolve())
                 self.ready.add(name)
 

@@ -49,6 +49,12 @@ class Request(NamedTuple):
         """Every string in the request: all that the model was told."""
         return "\n".join(_strings(self.body))
 
+    @property
+    def latest(self):
+        """The end of the conversation, such as a tool's result."""
+        said = self.body.get("messages") or self.body.get("input") or self.body["contents"]
+        return "\n".join(_strings(said[-2:]))
+
 
 class ScriptedModel(ThreadingHTTPServer):
     """Each request that offers tools takes the next step. A step may be a function of the request."""

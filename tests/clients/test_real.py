@@ -39,7 +39,7 @@ def test_one_client_does_the_card_and_another_accepts_it(clients, issued, execut
         Say("Handed off."),
     )
     assert "greets the name that it is given" in requests[0].text
-    assert issued.state["turn"] == "reviewer", requests[-1].text[-3000:]
+    assert issued.state["turn"] == "reviewer", "\n".join(r.latest for r in requests[1:])
     assert len(requests) == 5, "a turn that was handed off needs no reminder"
 
     [reply] = captured(issued, "reply")
@@ -58,7 +58,7 @@ def test_one_client_does_the_card_and_another_accepts_it(clients, issued, execut
         Say("Accepted."),
     )
     assert "greet.sh is in place" in requests[0].text
-    assert issued.state["history"][-1]["action"] == "accept", requests[-1].text[-3000:]
+    assert issued.state["history"][-1]["action"] == "accept", "\n".join(r.latest for r in requests[1:])
     assert len(requests) == 3
     assert issued.git("status", "--porcelain") == ""
     assert not (issued.root / ".relay/hooks/failed").exists()
@@ -125,7 +125,7 @@ def test_an_ordinary_session_gets_its_context_and_is_captured(clients, project, 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "codex"])
 def test_a_failed_write_is_recorded(clients, project, name):
     clients.install(project, name)
-    project.commit("notes.md", "A file, not a folder.\n")
+    (project.root / "notes.md").symlink_to(project.root / "AGENTS.md.gone")
     clients.say(
         project, name, "Write it", Write(project.root / "notes.md/child.md", "x\n"), Say("It failed.")
     )

@@ -33,7 +33,9 @@ def worker_held_off(request):
     """The worker that a turn's end starts finds its lock held, so the spool stays there to be read."""
     with ExitStack() as locks:
         for name in {"project", "issued", "reported"} & set(request.fixturenames):
-            locks.enter_context(locked(Path(private_dir(request.getfixturevalue(name).root), "worker.lock"), 0))
+            locks.enter_context(
+                locked(Path(private_dir(request.getfixturevalue(name).root), "worker.lock"), 0)
+            )
         yield locks
 
 

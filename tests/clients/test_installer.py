@@ -1,0 +1,243 @@
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from relay.clients import base, commands
+from tests.hooks.rig import Session, captured
+from tests.project import Project
+
+CLAUDE = ".claude/settings.json"
+THEIRS = {"type": "command", "command": "notify-send done"}
+SETTINGS = (
+    '\ufeff{\r\n\t"model": "选好的", "cost": 1.10,\r\n\t"hooks": {"Stop": [{"hooks": ['
+    + json.dumps(THEIRS)
+    + "]}]}}"
+)
+YAML_SETTINGS = (
+    "# my settings\nmodel:\n  default: 'mine'  # the fast one\nflag: yes\n"
+    "hooks:\n  post_llm_call:\n    - command: say done  # loud\n# the end\n"
+)
+BARE_PATH = os.pathsep.join({str(Path(shutil.which(name)).parent) for name in ("git", "sh")})
+
+
+def hooks_in(path):
+    return json.loads(path.read_bytes())["hooks"]
+
+
+def relay_commands(hooks):
+    handlers = ((event, h) for event, rows in hooks.items() for row in rows for h in row.get("hooks", [row]))
+    return [(event, h["command"]) for event, h in handlers if commands.is_ours(h["command"])]
+
+
+def tree(folder):
+    kept = (path for path in folder.rglob("*") if "relay/settings-backups" not in path.as_posix())
+    return {path: path.read_bytes() for path in kept if path.is_file()}
+
+
+def moved_relay(folder):
+    folder.mkdir()
+    return shutil.copy(Path(sys.executable).with_name("relay"), folder)
+
+
+def warnings(project, *args, **options):
+    return [warning["code"] for warning in project.json(*args, **options)["warnings"]]
+
+
+@pytest.mark.parametrize(
+    ("client", "scope"),
+    [(name, scope) for name in base.NAMES for scope in ([], ["--user"]) if scope or name != "hermes"],
+)
+def test_preview_install_twice_and_uninstall(project, home, client, scope):
+    before = project.snapshot(), tree(home)
+    preview = project.relay("hooks", "install", client, *scope).stdout
+    assert "\n+" in preview
+    assert (project.snapshot(), tree(home)) == before
+
+    path = Path(project.json("hooks", "install", client, *scope, "--write")["path"])
+    assert path.is_relative_to(home if scope else project.root)
+    assert scope or (tree(home) == before[1] and sys.prefix not in path.read_text("utf-8"))
+    assert project.json("hooks", "install", client, *scope, "--write")["changed"] is False
+    [found] = project.json("hooks", "status", client)["clients"][0]["settings"]
+    assert (found["missing"], found["resolves"]) == ([], True)
+
+    project.relay("hooks", "uninstall", client, *scope)
+    assert path.exists()
+    project.relay("hooks", "uninstall", client, *scope, "--write")
+    assert (project.snapshot(), tree(home)) == before
+    assert not (project.root / f".{client}").exists()
+
+
+def test_other_hooks_and_keys_are_kept_and_uninstall_gives_back_the_bytes(project):
+    file = project.write(CLAUDE, SETTINGS)
+    backup = project.json("hooks", "install", "claude", "--write")["backup"]
+    assert Path(backup).read_bytes() == SETTINGS.encode()
+    assert file.read_bytes().startswith('\ufeff{\r\n\t"model": "选好的",\r\n\t"cost": 1.10,'.encode())
+    assert hooks_in(file)["Stop"][0] == {"hooks": [THEIRS]}
+    project.relay("hooks", "uninstall", "claude", "--write")
+    assert file.read_bytes() == SETTINGS.encode()
+
+
+def test_after_the_users_own_edits_only_relays_entries_go(project):
+    project.relay("hooks", "install", "claude", "--write")
+    settings = json.loads(project.read(CLAUDE))
+    pipeline = {"type": "command", "command": "tee log | relay hook claude"}
+    settings["hooks"]["Stop"][0]["hooks"] += [THEIRS, pipeline]
+    project.write(CLAUDE, json.dumps({**settings, "model": "new"}))
+    project.relay("hooks", "uninstall", "claude", "--write")
+    assert json.loads(project.read(CLAUDE)) == {
+        "hooks": {"Stop": [{"hooks": [THEIRS, pipeline]}]},
+        "model": "new",
+    }
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"hooks": ',
+        "[]",
+        '{"hooks": [1]}',
+        '{"hooks": {"Stop": "x"}}',
+        '{"a": 1, "a": 2}',
+        '{"名": 1}'.encode("gbk"),
+    ],
+)
+def test_settings_that_do_not_parse_are_never_overwritten(project, content):
+    project.write(CLAUDE, content)
+    before = project.snapshot()
+    for args in (("hooks", "install", "claude", "--write"), ("init", "--client", "codex,claude")):
+        assert "settings.json" in project.relay(*args, code=1).stderr
+    assert project.snapshot() == before
+
+
+def test_json_with_comments_is_left_alone_and_the_manual_steps_work(project):
+    content = '{\n  // mine\n  "url": "http://localhost"\n}\n'
+    project.write(".gemini/settings.json", content)
+    steps = project.relay("hooks", "install", "gemini", "--write", code=1).stderr
+    assert project.read(".gemini/settings.json") == content
+    project.write(".gemini/settings.json", "// mine\n" + steps[steps.index("{") :])
+    assert project.json("hooks", "install", "gemini", "--write")["changed"] is False
+
+
+@pytest.mark.parametrize("content", [YAML_SETTINGS, "# nothing yet\n", "hooks: {}\n", "hooks:\nx: 1\n"])
+def test_yaml_keeps_its_comments(project, home, content):
+    file = Project(home).write(".hermes/config.yaml", content)
+    project.relay("hooks", "install", "hermes", "--user", "--write")
+    text = file.read_text()
+    assert {row for row in content.splitlines() if not row.startswith("hooks")} <= set(text.splitlines())
+    assert len(relay_commands(YAML().load(text)["hooks"])) == 6
+    project.relay("hooks", "uninstall", "hermes", "--user", "--write")
+    assert file.read_text() == content
+
+
+def test_broken_yaml_and_a_plugin_of_the_same_name_are_left_alone(project, home):
+    file = Project(home).write(".hermes/config.yaml", "model: [")
+    project.relay("hooks", "install", "hermes", "--user", "--write", code=1)
+    assert file.read_text() == "model: ["
+    assert "--user" in project.relay("hooks", "install", "hermes", code=1).stderr
+    project.write(".opencode/plugins/relay.js", "// mine")
+    project.relay("hooks", "install", "opencode", "--write", code=1)
+    project.relay("hooks", "uninstall", "opencode", "--write")
+    assert project.read(".opencode/plugins/relay.js") == "// mine"
+
+
+@pytest.mark.parametrize("scope", [[], ["--user"]])
+def test_a_relay_in_an_odd_place_runs_and_may_move(issued, home, tmp_path, scope):
+    file = Project(home if scope else issued.root).write(CLAUDE, SETTINGS)
+    for turn, place in enumerate(("my tools", "it's a\\b"), 1):
+        relay = moved_relay(tmp_path / place)
+        result = issued.run(relay, "hooks", "install", "claude", *scope, "--write", PATH=BARE_PATH)
+        assert "not on the PATH" in result.stderr
+        found = relay_commands(hooks_in(file))
+        assert [event for event, _ in found] == list(hooks_in(file))
+        payload = json.dumps(Session(issued).payload("UserPromptSubmit", prompt=f"Turn {turn}"))
+        issued.run("sh", "-c", found[0][1], stdin=payload, PATH=BARE_PATH)
+        assert len(captured(issued, "prompt")) == turn
+
+        os.remove(relay)
+        gone = issued.run("sh", "-c", found[0][1], stdin=payload, PATH=BARE_PATH)
+        assert gone.stdout + gone.stderr == ""
+        doctor = issued.run(sys.executable, "-m", "relay", "doctor", code=1, PATH=BARE_PATH)
+        assert "name a relay that is not there" in doctor.stderr
+    issued.relay("hooks", "uninstall", "claude", *scope, "--write")
+    assert file.read_bytes() == SETTINGS.encode()
+
+
+def test_a_command_that_does_not_reach_relay_is_rolled_back(project, tmp_path):
+    Project(tmp_path / "other").write("relay", "#!/bin/sh\necho another relay\n").chmod(0o755)
+    project.write(CLAUDE, SETTINGS)
+    before, path = project.snapshot(), f"{tmp_path / 'other'}{os.pathsep}{BARE_PATH}"
+    result = project.run(
+        sys.executable, "-m", "relay", "hooks", "install", "claude", "--write", code=5, PATH=path
+    )
+    assert "back as they were" in result.stderr
+    assert project.snapshot() == before
+
+
+def test_linked_settings_stay_linked_and_keep_their_mode(project, home):
+    real = Project(home).write("dotfiles/claude.json", "{}")
+    real.chmod(0o600)
+    (home / ".claude").mkdir()
+    (home / CLAUDE).symlink_to(real)
+    project.relay("hooks", "install", "claude", "--user", "--write")
+    assert ((home / CLAUDE).is_symlink(), real.stat().st_mode & 0o777, len(hooks_in(real))) == (
+        True,
+        0o600,
+        7,
+    )
+
+
+def test_init_does_it_all_in_one_go(empty, home):
+    before = tree(home)
+    assert CLAUDE in empty.json("init", "--client", "claude,codex", "--dry-run")["written"]
+    assert os.listdir(empty.root) == []
+
+    result = empty.init("--client", "claude,codex,hermes")
+    assert {CLAUDE, ".codex/hooks.json", "CLAUDE.md"} <= set(empty.git("ls-files").split())
+    assert empty.git("status", "--porcelain") == ""
+    assert "/hooks" in result.stderr
+    assert "relay hooks install hermes --user --write" in result.stderr
+    assert tree(home) == before, "no trust is granted"
+    empty.git("grep", "-F", "-e", str(empty.root), "-e", sys.prefix, code=1)
+
+    done = empty.snapshot()
+    assert empty.json("init", "--client", "claude,codex")["written"] == []
+    assert empty.snapshot() == done
+
+
+def test_init_does_not_commit_the_users_own_settings(project):
+    project.write(CLAUDE, '{"model": "private"}')
+    assert "has not committed" in project.init("--client", "claude").stderr
+    assert project.git("status", "--porcelain") == "?? .claude/"
+
+
+def test_doctor_says_what_each_client_loads_and_when_its_hooks_fired(project, home):
+    project.init("--client", "claude,codex,gemini")
+    Session(project).send("UserPromptSubmit")
+    found = {row["client"]: row for row in project.json("doctor")["clients"]}
+    loaded = {name: row["instructions"] for name, row in found.items()}
+    assert loaded == {"claude": "CLAUDE.md", "codex": "AGENTS.md", "gemini": "GEMINI.md"}
+    assert [name for name, time in found["claude"]["last_fired"].items() if time] == ["prompt"]
+    assert warnings(project, "doctor") == ["untrusted", "untrusted", "sandbox", "untrusted"]
+
+    settings, root = Project(home), str(project.root)
+    settings.write(".claude.json", json.dumps({"projects": {root: {"hasTrustDialogAccepted": True}}}))
+    settings.write(".gemini/trustedFolders.json", json.dumps({root: "TRUST_FOLDER"}))
+    settings.write(".codex/config.toml", f"[sandbox_workspace_write]\nwritable_roots = ['{root}/.git']\n")
+    settings.write(CLAUDE, '{"disableAllHooks": true}')
+    assert warnings(project, "doctor") == ["switched-off", "untrusted"]
+
+    project.write("AGENTS.override.md", "Other rules\n")
+    assert "Codex won't load relay's rules" in project.relay("doctor", code=1).stderr
+
+
+def test_doctor_runs_nothing_that_a_clone_names(project):
+    project.write("tools/relay", "#!/bin/sh\ntouch ran\n").chmod(0o755)
+    entry = {"hooks": [{"type": "command", "command": "./tools/relay hook claude"}]}
+    project.write(CLAUDE, json.dumps({"hooks": {"Stop": [entry]}}))
+    assert "incomplete" in warnings(project, "doctor")
+    assert not (project.root / "ran").exists()
