@@ -36,7 +36,7 @@ def daily(day: str, shadow: bool, jq: str | None) -> None:
     DATE is YYYY-MM-DD, today (the default) or yesterday.
     """
     ledger = open_ledger(shadow=shadow)
-    report = reports.report(ledger, day, most=0 if output.as_json or jq is not None else reports.MOST)
+    report = reports.report(ledger, day, most=0)
     views.refresh(ledger, day)
     show_listing(report.as_json(), reports.markdown(report, text.language()), jq)
     output.warn_all([*ledger.damaged()])
@@ -84,7 +84,7 @@ def restore(file: Path) -> None:
     from relay.baton import restoring
     from relay.ledger import backup
 
-    restored = backup.restore(file, Path(root.nearest() or Path.cwd()))
+    restored = backup.restore(file, output.workspace().root if root.nearest() else Path.cwd())
     baton = open_baton()
     kept = restoring.settle(baton, restored)
     counts = {"files": len(restored.added), "events": backup.count_events(restored.added)}

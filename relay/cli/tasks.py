@@ -112,7 +112,10 @@ def done(name: str, more: tuple[str, ...], references: tuple[str, ...], commands
 def accept(name: str) -> None:
     """Accept a task as done, with a receipt. For the person only."""
     found = actions.accept(open_ledger(), name)
-    _moved(found, t("task.receipt", ref=found.evidence[-1]["ref"]))
+    _moved(
+        found,
+        *(t("task.receipt", ref=item["ref"]) for item in found.evidence if item["kind"] == "acceptance"),
+    )
 
 
 @task.command("set")

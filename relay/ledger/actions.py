@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relay.errors import Anomaly, Refused, WrongUsage
+from relay.errors import Anomaly, Refused, Unavailable, WrongUsage
 from relay.ledger import evidence, tasks, views
 from relay.ledger.events import Author, Event
 from relay.ledger.store import Ledger
@@ -190,7 +190,7 @@ def done(
     def proof(move: Move) -> list[Evidence]:
         if not 0 < len(references) + len(witnessed) <= MOST_REFERENCES:
             raise Refused("task.no-evidence", id=move.task.id, limit=MOST_REFERENCES)
-        claim = evidence.Claim(ledger, move.task.id, move.author.actor, folder or ledger.workspace.root)
+        claim = evidence.Claim(ledger, move.author.actor, folder or ledger.workspace.root)
         found = [*(evidence.examine(claim, reference) for reference in references), *witnessed]
         return list({item["ref"]: item for item in found}.values())
 
@@ -199,7 +199,7 @@ def done(
 
 
 def accept(ledger: Ledger, name: str, *, via: Via = DIRECT) -> Task:
-    """The receipt is the last of the task's evidence. A task that is done already gains it too."""
+    """The receipt joins its evidence, also where it is done already."""
     with ledger.writing():
         task = allowed(ledger, name, "accept", DONE, via._replace(expect=None)).task
         if task.level == USER_ACCEPTED:
@@ -298,7 +298,11 @@ def _write(
 ) -> Task:
     views.finish(ledger, then=task_id)
     _append(ledger, kind, task_id, data, parents, via)
-    return views.write(ledger, task_id)
+    try:
+        return views.write(ledger, task_id)
+    except OSError as error:
+        path = views.task_path(ledger, task_id)
+        raise Unavailable("task.file-unwritten", id=task_id, path=path, reason=error.strerror) from error
 
 
 def _append(

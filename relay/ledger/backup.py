@@ -23,6 +23,7 @@ from relay.root import LEDGER, PRIVATE, SETTINGS, STATE
 
 MANIFEST = "relay-backup.json"
 
+_OF_LEDGER = (EVENTS, *(f"{LEDGER}/{name}" for name in ("tasks", "books", ".gitignore")))
 _LEFT_OUT = ("*cache*", "*lock", "device", "tmp", "web", ".gitignore")
 """At the top of `.relay/`: what can be made again, and what belongs to this machine alone."""
 _PASSING = ("*.lock", ".*.tmp", "*.sqlite-wal", "*.sqlite-shm", "*.sqlite-journal")
@@ -55,6 +56,8 @@ def create(ledger: Ledger, target: Path, also: Iterable[str] = ()) -> list[str]:
             file.flush()
             os.fsync(descriptor)
         os.replace(partial, target)
+    except UnicodeEncodeError as error:  # a file's name
+        raise Refused("base.not-utf8", path=ascii(error.object)) from None
     finally:
         Path(partial).unlink(missing_ok=True)
     return paths
@@ -73,7 +76,14 @@ def _fill(archive: zipfile.ZipFile, ledger: Ledger, also: Iterable[str], target:
     workspace, top = ledger.workspace, ledger.workspace.root
     with ledger.writing():
         private = (name for name in os.listdir(workspace.private()) if not _matches(name, _LEFT_OUT))
-        names = [SETTINGS, STATE, LEDGER, *workspace.config.dirs, *also, *(f"{PRIVATE}/{n}" for n in private)]
+        names = [
+            SETTINGS,
+            STATE,
+            *_OF_LEDGER,
+            *workspace.config.dirs,
+            *also,
+            *(f"{PRIVATE}/{n}" for n in private),
+        ]
         paths = sorted({path for name in names for path in _walk(top, name)} - {workspace.relative(target)})
         events = {path for path in paths if path.startswith(f"{EVENTS}/")}
         databases = {path for path in paths if path.startswith(f"{PRIVATE}/") and path.endswith(".sqlite")}

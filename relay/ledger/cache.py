@@ -3,12 +3,11 @@
 A day's folder is listed again only when its modification time has changed, and only new files are read.
 """
 
-import json
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -16,13 +15,12 @@ from typing import NamedTuple
 from relay.ledger import events
 from relay.ledger.events import BadEvent, Event
 
-VERSION = 2
+VERSION = 4
 """Raise it when a table, a fold or a projection changes: an older cache is then thrown away."""
 
 _SCHEMA = (
     "CREATE TABLE days (day TEXT PRIMARY KEY, stamp INT)",
-    "CREATE TABLE events (n INTEGER PRIMARY KEY, id TEXT UNIQUE, day, name, kind, clock INT, time,"
-    " parents, body)",
+    "CREATE TABLE events (n INTEGER PRIMARY KEY, id TEXT UNIQUE, day, name, kind, clock INT, time, body)",
     "CREATE INDEX events_by_file ON events (day, name)",
     "CREATE INDEX events_by_clock ON events (clock)",
     "CREATE TABLE about (subject TEXT, clock INT, id TEXT, n INT, PRIMARY KEY (subject, clock, id))"
@@ -33,6 +31,7 @@ _SCHEMA = (
     "CREATE TABLE memos (name TEXT PRIMARY KEY, value)",
     f"PRAGMA user_version = {VERSION}",
 )
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 _DESKTOP_LITTER = ("Thumbs.db", "desktop.ini")
 
 File = tuple[str, str]
@@ -50,13 +49,15 @@ class Projection(NamedTuple):
     """An SQL condition on `subject`."""
     needs: "Projection | None" = None
     """Another projection whose tables are queried along with these."""
+    without: str = ""
+    """A kind of event that `refold` has no use for."""
 
 
 class Cache:
-    def __init__(self, path: Path | None, folder: Path, progress: Progress = nullcontext) -> None:
+    def __init__(self, path: Path | None, folder: Path, progress: Progress, seconds: float) -> None:
         self.folder, self.progress = str(folder), progress
         self.db = sqlite3.connect(
-            path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False
+            path or ":memory:", timeout=seconds, isolation_level=None, check_same_thread=False
         )
         try:
             self._prepare()
@@ -66,7 +67,10 @@ class Cache:
 
     def _prepare(self) -> None:
         self.db.execute("PRAGMA synchronous = NORMAL")
+        self.db.execute("PRAGMA secure_delete = OFF")
+        self.db.execute("PRAGMA cache_size = -12000")
         if self._version() == 0:
+            self.db.execute("PRAGMA page_size = 8192")
             self.db.execute("PRAGMA journal_mode = WAL")
             with self.transaction():
                 for statement in _SCHEMA if self._version() == 0 else ():
@@ -115,9 +119,8 @@ class Cache:
             if retry:
                 added += self.db.execute("SELECT day, name FROM skipped").fetchall()
                 self.db.execute("DELETE FROM skipped")
-            with self.progress(added) as files:
-                for day, name in files:
-                    self.load(day, name)
+            with self.progress(sorted(added)) as files:
+                self.load(files)
 
     def _changed_days(self) -> dict[str, int | None]:
         known = dict(self.db.execute("SELECT day, stamp FROM days"))
@@ -149,25 +152,28 @@ class Cache:
             return ""
         return f"{found.st_mtime_ns} {found.st_size}"
 
-    def load(self, day: str, name: str) -> None:
-        """Read one file in, or note why it is skipped."""
-        try:
-            with open(f"{self.folder}/{day}/{name}", "rb", buffering=0) as file:
-                body = file.read()
-            event = events.parse(body)
-            if name != events.file_name(event.id):
-                raise BadEvent("misnamed")
-        except (BadEvent, OSError) as error:
-            return self._skip(day, name, error.args[0] if isinstance(error, BadEvent) else "unreadable")
-        row = (event.id, day, name, event.kind, event.clock, event.time, json.dumps(event.parents), body)
-        inserted = self.db.execute("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-        if not inserted.rowcount:
-            return self._settle_twins(event, day, name)
-        for subject in event.subjects:
-            about = (subject, event.clock, event.id, inserted.lastrowid)
-            self.db.execute("INSERT OR IGNORE INTO about VALUES (?, ?, ?, ?)", about)
-            self.db.execute("REPLACE INTO changes VALUES (NULL, ?)", (subject,))
-        return None
+    def load(self, files: Iterable[File]) -> None:
+        """Read files in, or note why they are skipped."""
+        cursor, touched = self.db.cursor(), {}
+        for day, name in files:
+            try:
+                event, body = events.read(_content(f"{self.folder}/{day}/{name}"))
+                if name != events.file_name(event.id):
+                    raise BadEvent("misnamed")
+            except (BadEvent, OSError) as error:
+                self._skip(day, name, error.args[0] if isinstance(error, BadEvent) else "unreadable")
+                continue
+            row = (event.id, day, name, event.kind, event.clock, event.time, body)
+            if not cursor.execute(
+                "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row
+            ).rowcount:
+                self._settle_twins(event, day, name)
+                continue
+            place = (event.clock, event.id, cursor.lastrowid)
+            for subject in event.subjects:
+                cursor.execute("INSERT OR IGNORE INTO about VALUES (?, ?, ?, ?)", (subject, *place))
+                touched[subject] = (subject,)
+        cursor.executemany("REPLACE INTO changes VALUES (NULL, ?)", touched.values())
 
     def _settle_twins(self, event: Event, day: str, name: str) -> None:
         """One id under two days. The earlier day counts, on every clone."""
@@ -177,7 +183,7 @@ class Cache:
         same = events.decode(body).says_the_same(event.kind, event.subjects, event.data)
         if day < other_day:
             self._remove(other_day, name)
-            self.load(day, name)
+            self.load([(day, name)])
         self._skip(max(day, other_day), name, "twin" if same else "conflict")
 
     def _skip(self, day: str, name: str, reason: str) -> None:
@@ -209,9 +215,10 @@ class Cache:
             for statement in projection.schema if cursor is None else ():
                 self.db.execute(statement)
             rows = self.db.execute(
-                "SELECT subject, body FROM changes LEFT JOIN about USING (subject) LEFT JOIN events USING (n)"
+                "SELECT subject, body FROM changes LEFT JOIN about USING (subject)"
+                " LEFT JOIN events ON events.n = about.n AND kind != ?"
                 f" WHERE serial > ? AND ({projection.subjects}) ORDER BY serial, about.clock, about.id",
-                (cursor or 0,),
+                (projection.without, cursor or 0),
             )
             for subject, group in groupby(rows, key=lambda row: row[0]):
                 projection.refold(self.db, subject, [events.decode(body) for _, body in group if body])
@@ -223,6 +230,15 @@ class Cache:
     def _cursor(self, projection: Projection) -> int | None:
         row = self.db.execute("SELECT serial FROM projections WHERE name = ?", (projection.name,)).fetchone()
         return row[0] if row else None
+
+
+def _content(path: str) -> bytes:
+    """Faster than `open`, and it reads no more than the size, so a link to a device can't hang it."""
+    descriptor = os.open(path, _READ_FLAGS)
+    try:
+        return os.read(descriptor, os.fstat(descriptor).st_size)
+    finally:
+        os.close(descriptor)
 
 
 def _settled(stamp: int) -> int:

@@ -22,6 +22,8 @@ class Report(NamedTuple):
     """`new`, then the tasks whose state changed, by the state in which they ended the day."""
     tasks: dict[str, list[Task]]
     entries: list[Entry]
+    cut: bool
+    """Whether earlier entries are left out."""
 
     def as_json(self) -> dict[str, Any]:
         moved = [task.as_json() | {"ended": state} for state, found in self.tasks.items() for task in found]
@@ -59,23 +61,22 @@ def days(ledger: Ledger) -> set[str]:
 
 
 def report(ledger: Ledger, day: str, most: int = MOST) -> Report:
-    """With the last `most` tasks for each state, or all for 0."""
-    sql = (
-        "SELECT body FROM task_days d JOIN tasks USING (id) WHERE d.day = ? AND d.state = ?"
-        " ORDER BY d.clock DESC, d.id DESC LIMIT ?"
+    """With the last `most` tasks of each state and entries, or all for 0."""
+    last = (
+        "JOIN task_days d USING (id) WHERE d.day = ? AND d.state = ? ORDER BY d.clock DESC, d.id DESC LIMIT ?"
     )
     counted = counts(ledger, day)
-    rows = {
-        state: ledger.query(sql, day, state, most or -1, using=TASKS) for state in _ORDER if counted[state]
+    moved = {
+        state: tasks.stored(ledger, last, day, state, most or -1)[::-1] for state in _ORDER if counted[state]
     }
-    moved = {state: [tasks.decode(body) for (body,) in reversed(found)] for state, found in rows.items()}
-    return Report(day, counted, moved, entries.select(ledger, "day = ?", day))
+    written = entries.select(ledger, "day = ?", day, most=most and most + 1)
+    return Report(day, counted, moved, written[-most:], 0 < most < len(written))
 
 
 def sections(found: dict[str, list[Task]], counted: dict[str, int], lang: str) -> Iterator[str]:
     """A heading and a list for each state."""
     for state, shown in found.items():
-        rows = [render.item(task, state, lang) for task in shown]
+        rows = [render.item(task, state) for task in shown]
         more = counted[state] - len(shown)
         yield f"## {t(f'state.{state}', lang)} ({counted[state]})"
         yield render.bullets(rows + [t("task.more", lang, count=more)] * (more > 0))
@@ -84,6 +85,7 @@ def sections(found: dict[str, list[Task]], counted: dict[str, int], lang: str) -
 def markdown(found: Report, lang: str) -> str:
     blocks = [f"# {t('task.daily-title', lang, day=found.day)}", summary(found.counts, lang)]
     blocks += sections(found.tasks, found.counts, lang)
+    blocks += [t("task.earlier-entries", lang, day=found.day)] * found.cut
     for entry in found.entries:
         blocks += [f"## {render.literal(f'{entry.title} ({entry.kind})')}", render.paragraph(entry.text)]
     return render.document(blocks if found.tasks or found.entries else [*blocks, t("task.quiet-day", lang)])

@@ -38,16 +38,18 @@ ENTRIES = Projection(
     (
         "CREATE TABLE entries (subject, clock, words, event, kind, day, title, text)",
         "CREATE INDEX entries_by_subject ON entries (subject)",
-        "CREATE INDEX entries_by_day ON entries (day)",
+        "CREATE INDEX entries_by_day ON entries (day, clock, event)",
     ),
     _refold,
     "subject NOT IN ('baton', 'ledger') AND subject NOT GLOB 'TASK-*'",
 )
 
 
-def select(ledger: Ledger, condition: str, *values: object) -> list[Entry]:
-    sql = f"SELECT {', '.join(Entry._fields)} FROM entries WHERE {condition} ORDER BY clock, event"
-    return list(map(Entry._make, ledger.query(sql, *values, using=ENTRIES)))
+def select(ledger: Ledger, condition: str, *values: object, most: int = 0) -> list[Entry]:
+    """The last `most` entries that meet an SQL condition, or all for 0, in order."""
+    order = "ORDER BY clock DESC, event DESC LIMIT ?"
+    sql = f"SELECT {', '.join(Entry._fields)} FROM entries WHERE {condition} {order}"
+    return ledger.query(sql, *values, most or -1, using=ENTRIES, decode=Entry)[::-1]
 
 
 def days(ledger: Ledger) -> list[str]:

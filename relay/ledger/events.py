@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from relay import FORMAT
@@ -50,48 +51,51 @@ class BadEvent(ValueError):
 
 
 _TYPES = (int, str, str, list, list, int, str, str, str, str, str | None, str, dict, str)
-_canonical = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
+_values = itemgetter(*Event._fields)
+_canonical = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":")
+).encode
+_read_json = json.JSONDecoder().raw_decode
 
 
 def file_name(event_id: str) -> str:
     return hashlib.sha256(event_id.encode("utf-8", "replace")).hexdigest() + ".json"
 
 
-def content_hash(fields: dict[str, Any]) -> str:
-    """Of the values, not the bytes, so that a formatter or CRLF changes nothing."""
-    return hashlib.sha256(_canonical(fields).encode("utf-8", "replace")).hexdigest()
-
-
 def seal(**fields: Any) -> Event:
-    """A new event, with its values as they will read back."""
+    """A new event. Its hash is of the values, not the bytes, so that a formatter or CRLF changes nothing."""
     plain = json.loads(_canonical({"format": FORMAT, **fields}).encode("utf-8", "replace"))
-    return Event(**plain, hash=content_hash(plain))
+    return Event(**plain, hash=hashlib.sha256(_canonical(plain).encode()).hexdigest())
 
 
 def encode(event: Event) -> bytes:
     return (json.dumps(event._asdict(), ensure_ascii=False, indent=2) + "\n").encode()
 
 
-def decode(source: bytes | str) -> Event:
-    """An event from text that `parse` has accepted."""
-    fields = json.loads(source)
-    return Event._make(map(fields.__getitem__, Event._fields))
+def decode(text: str) -> Event:
+    """An event from the text that `read` gave."""
+    return Event._make(_values(_read_json(text)[0]))
 
 
 def parse(source: bytes) -> Event:
+    return read(source)[0]
+
+
+def read(source: bytes) -> tuple[Event, str]:
+    """The event in a file, checked, and its shortest text."""
     try:
-        fields = json.loads(source)
-        newer = fields["format"] > FORMAT
-        event = None if newer else Event._make(map(fields.__getitem__, Event._fields))
+        fields = json.loads(source.decode().removeprefix("\ufeff"))
+        event = None if fields["format"] > FORMAT else Event._make(_values(fields))
+        fields.pop("hash", None)
+        canonical = _canonical(fields)
+        digest = hashlib.sha256(canonical.encode()).hexdigest()
     except (ValueError, LookupError, TypeError, RecursionError):
         raise BadEvent("unreadable") from None
     if event is None:
         raise BadEvent("newer")
-    if fields.pop("hash") != content_hash(fields):
+    if event.hash != digest:
         raise BadEvent("edited")
-    names_are_text = all(map(isinstance, event, _TYPES)) and all(
-        type(name) is str for name in event.subjects + event.parents
-    )
-    if not names_are_text or not 0 <= event.clock < 2**62:
+    well_typed = all(map(isinstance, event, _TYPES)) and {*map(type, event.subjects + event.parents)} <= {str}
+    if not well_typed or not 0 <= event.clock < 2**62:
         raise BadEvent("unreadable")
-    return event
+    return event, f'{canonical[:-1]},"hash":"{digest}"}}'

@@ -28,10 +28,9 @@ MAX_CHARACTERS = 4000
 
 
 class Claim(NamedTuple):
-    """Who offers a reference, for which task, and from which folder."""
+    """Who offers a reference, and from which folder."""
 
     ledger: Ledger
-    task: str
     actor: str
     folder: Path
 
@@ -100,8 +99,8 @@ def _acceptance(claim: Claim, name: str) -> Evidence:
     signed = event and event.kind == MOVE and event.actor == PERSON
     if not (event and signed and receipt(event.id) in event.data.get("evidence", [])):
         raise Refused("task.no-receipt", id=_shown(name))
-    # That another task's receipt covers this one too is only the word of whoever cites it.
-    return {"what": event.id, "level": USER_ACCEPTED if claim.task in event.subjects else DECLARED}
+    # The receipt is for another task, or from before this one was reopened. Only the person can extend it.
+    return {"what": event.id, "level": USER_ACCEPTED if claim.actor == PERSON else DECLARED}
 
 
 def _reply(claim: Claim, message: str) -> Evidence:
@@ -133,7 +132,7 @@ def of_run(workspace: Workspace, command: str, exit_code: int | None, output: st
     if exit_code:
         rows = "".join(f"\n  | {_shown(row)}" for row in output.splitlines()[-12:])
         raise Refused("task.command-failed", command=_shown(command), exit=exit_code, output=rows)
-    content = f"$ {redact(command)}\n{output}".encode("utf-8", "replace")
+    content = f"$ {redact(command)}\n{output}\n".encode("utf-8", "replace")
     digest = hashlib.sha256(content).hexdigest()
     files.write(path := workspace.private("evidence") / f"{digest[:16]}.log", content)
     return _record("command", **_passed(command, workspace.relative(path), digest, INDEPENDENTLY_VERIFIED))

@@ -43,7 +43,7 @@ def all_losses(ledger: Ledger) -> list[Loss]:
 def missing_parents(ledger: Ledger) -> dict[str, str]:
     """For each parent that is not there, the file of an event that names it."""
     rows = ledger.query(
-        "SELECT parent.value, day || '/' || name FROM events, json_each(parents) parent"
+        "SELECT parent.value, day || '/' || name FROM events, json_each(body, '$.parents') parent"
         " WHERE parent.value NOT IN (SELECT id FROM events)"
     )
     accepted = _accepted(ledger, "ids")

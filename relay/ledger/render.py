@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from relay.ledger.task import BLOCKED, DONE, TALLIES, VERIFY, Evidence, Step, Task
 from relay.text import clip, one_line, t
 
-_MARKUP = re.compile(r"[][\\`*_<>&#|~$]|^[-+=]|^[0-9]+[.)]")
+_MARKUP = re.compile(r"[][\\`*_<>&#|~$]")
+_BLOCK_START = re.compile(r"[-+=]|[0-9]+[.)]")
+_FACTS = (
+    *("project", "origin", "device", "created", "updated", "fingerprint"),
+    *("owner", "next", "reason", "unfinished", "resume_when"),
+)
 
 
 def literal(text: str) -> str:
     """Users' text on one line of Markdown, where it must stay text."""
     words = one_line(text)
-    if not _MARKUP.search(words):
+    if not (_MARKUP.search(words) or _BLOCK_START.match(words)):
         return words
     ticks, pad = _ticks(words, 1), " " * ("`" in words[0] + words[-1])
     return f"{ticks}{pad}{words}{pad}{ticks}"
@@ -20,13 +26,14 @@ def literal(text: str) -> str:
 
 def paragraph(text: str) -> str:
     """The same for text that may have several lines."""
-    if len(rows := _rows(text)) < 2:
+    if "\n" not in text:
         return literal(text)
-    return "\n".join([f"{_ticks(text, 3)}text", *rows, _ticks(text, 3)])
+    return "\n".join([f"{_ticks(text, 3)}text", *_rows(text), _ticks(text, 3)])
 
 
 def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", one_line(text)))])
+    runs = re.findall("`+", one_line(text)) if "`" in text else []
+    return "`" * max([least, *(len(run) + 1 for run in runs)])
 
 
 def _rows(text: str) -> list[str]:
@@ -40,7 +47,7 @@ def document(blocks: Iterable[str]) -> str:
 
 
 def bullets(rows: Iterable[str]) -> str:
-    return "\n".join(f"- {row}" for row in rows)
+    return "\n".join([f"- {row}" for row in rows])
 
 
 def tallies(counts: Mapping[str, int], lang: str | None = None) -> str:
@@ -59,18 +66,31 @@ def line(task: Task) -> str:
     return f"{task.id}  {standing(task)}  {clip(one_line(task.title), 160)}"
 
 
-def item(task: Task, state: str, lang: str) -> str:
+def item(task: Task, state: str) -> str:
     """One bullet of a report, under the heading for `state`, with what the reader needs to go on."""
-    needs = {VERIFY: task.reason, BLOCKED: task.resume_when or task.reason, DONE: task.level or ""}
-    more = needs.get(state, task.next) if state == task.tally else ""
-    parts = (f"{task.id} {clip(one_line(task.title), 240)}", task.origin, task.device, clip(more, 240))
-    return " · ".join(literal(part) for part in parts if part)
+    needs = {
+        VERIFY: task.reason,
+        BLOCKED: task.resume_when or task.reason,
+    }
+    more = needs.get(state, task.next) if state == task.state != DONE else ""
+    about = " · ".join(filter(None, (clip(task.title, 240), task.origin, task.device, clip(more, 240))))
+    return f"{literal(task.id)} {literal(about)}" + (
+        f" ({task.level})" if state == task.tally == DONE else ""
+    )
+
+
+@cache
+def _labels(lang: str) -> dict[str, str]:
+    """Looked up once, for the thousands of files of a rebuild."""
+    fields = (*_FACTS, "id", "state", "after", "goal", "evidence", "lost")
+    return {name: t(f"field.{name}", lang) for name in fields} | {
+        name: t(f"state.{name}", lang) for name in TALLIES
+    }
 
 
 def _facts(task: Task) -> dict[str, str]:
-    names = ("project", "origin", "device", "created", "updated", "owner", "next", "reason", "unfinished")
-    facts = {name: getattr(task, name) for name in (*names, "resume_when")}
-    return facts | {"after": ", ".join(task.after), "fingerprint": task.fingerprint}
+    facts = {name: text for name in _FACTS if (text := getattr(task, name))}
+    return facts | {"after": ", ".join(task.after)} if task.after else facts
 
 
 def _proof(found: Evidence) -> str:
@@ -88,24 +108,17 @@ def _step(step: Step, lang: str | None = None) -> str:
 
 def task_file(task: Task, lost: list[Step], lang: str) -> str:
     """The fingerprint makes any two moves of one task conflict, so git never blends them into a third."""
-    state = (
-        task.state
-        if lang == "en" and not task.unproven
-        else f"{t(f'state.{task.tally}', lang)} ({task.state})"
-    )
-    facts = {"id": task.id, "state": state, **_facts(task)}
+    labels = _labels(lang)
+    state = labels[task.tally] if labels[task.tally] == task.state else f"{labels[task.tally]} ({task.state})"
+    facts = [f"{labels['id']}: {task.id}", f"{labels['state']}: {state}"]
+    facts += [f"{labels[name]}: {literal(text)}" for name, text in _facts(task).items()]
     sections = {
         "goal": paragraph(task.goal),
-        "evidence": bullets(literal(_proof(found)) for found in task.evidence),
-        "lost": bullets(literal(_step(step, lang)) for step in lost),
+        "evidence": bullets([literal(_proof(found)) for found in task.evidence]),
+        "lost": bullets([literal(_step(step, lang)) for step in lost]),
     }
-    return document(
-        [
-            f"# {literal(task.title)}",
-            bullets(f"{t(f'field.{name}', lang)}: {literal(text)}" for name, text in facts.items() if text),
-            *(f"## {t(f'field.{name}', lang)}\n\n{text}" for name, text in sections.items() if text),
-        ]
-    )
+    blocks = [f"## {labels[name]}\n\n{text}" for name, text in sections.items() if text]
+    return document([f"# {literal(task.title)}", bullets(facts), *blocks])
 
 
 def page(task: Task, steps: list[Step], most: int) -> Iterator[str]:

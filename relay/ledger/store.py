@@ -3,9 +3,11 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -38,6 +40,8 @@ class Ledger:
         self.acting: Author | None = None
         """Who is writing, where that is not whoever started this process."""
         self.now: Callable[[], datetime] = datetime.now
+        self.stale_days: set[str] | None = None
+        """While `views.batched` holds them back, the days whose reports are due."""
         self._cache: Cache | None = None
         self._fresh = self._locked = False
 
@@ -116,7 +120,8 @@ class Ledger:
             with suppress(sqlite3.Error):  # the next question reads it from the disk instead
                 if was_fresh and self._cache:
                     with self._cache.transaction():
-                        self._cache.load(*file.split("/"))
+                        day, _, name = file.rpartition("/")
+                        self._cache.load([(day, name)])
                     self._fresh = True
 
     # Reading
@@ -127,7 +132,7 @@ class Ledger:
     def reread(self) -> None:
         """Read every event file again. Only this notices a file that was edited in place."""
         with suppress(sqlite3.Error, OSError):
-            self._cache = self._cache or Cache(self._cache_path(), self.folder / "events", self.progress)
+            self._cache = self._cache or self._open(on_disk=True)
             self._cache.clear()
             self.refresh()
             return
@@ -143,16 +148,25 @@ class Ledger:
 
     def select(self, clause: str, *values: object) -> list[Event]:
         """Events by an SQL clause on the columns id, day, kind, clock and time."""
-        sql = f"SELECT body FROM events {clause}"
-        return self.ask(lambda cache: [events.decode(body) for (body,) in cache.db.execute(sql, values)])
+        return self.query(f"SELECT body FROM events {clause}", *values, decode=events.decode)
 
-    def query(self, sql: str, *values: object, using: Projection | None = None) -> list[Any]:
-        """Rows from the cache, with the projection's tables brought up to date first."""
+    def query(
+        self,
+        sql: str,
+        *values: object,
+        using: Projection | None = None,
+        decode: Callable[..., Any] | None = None,
+    ) -> list[Any]:
+        """Rows from the cache, with the projection's tables brought up to date first.
+
+        `decode` gets each row's columns. A row that it can't read counts as a broken cache.
+        """
 
         def rows(cache: Cache) -> list[Any]:
             if using:
                 cache.project(using)
-            return cache.db.execute(sql, values).fetchall()
+            found = cache.db.execute(sql, values)
+            return list(starmap(decode, found) if decode else found)
 
         return self.ask(rows)
 
@@ -188,15 +202,18 @@ class Ledger:
 
     def ask(self, question: Callable[[Cache], T]) -> T:
         """Put a question to the cache. A broken one is made anew, on disk or else in memory."""
+        began, seconds = time.monotonic(), self.workspace.config.limits.lock_seconds
         for _ in range(2):
             try:
                 return question(self._synced(on_disk=True))
             except (sqlite3.OperationalError, OSError) as error:
                 self.close()
-                if not str(error).startswith(("no such", "malformed", "unsupported")):
+                if "locked" in str(error) and time.monotonic() - began >= seconds:
+                    raise Unavailable("base.lock-timeout", path=self._cache_path(), seconds=seconds) from None
+                if not str(error).startswith(("no such", "malformed", "unsupported", "Could not decode")):
                     break  # a full or read-only disk: the file may be fine, and in use
                 self._discard_cache()
-            except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError):
+            except (sqlite3.DatabaseError, ValueError, LookupError, TypeError):
                 self._discard_cache()
         return question(self._synced(on_disk=False))
 
@@ -209,11 +226,12 @@ class Ledger:
     def _cache_path(self) -> Path:
         return self.workspace.private() / ("shadow-cache.sqlite" if self.shadow else "cache.sqlite")
 
+    def _open(self, *, on_disk: bool) -> Cache:
+        seconds = self.workspace.config.limits.lock_seconds
+        return Cache(self._cache_path() if on_disk else None, self.folder / "events", self.progress, seconds)
+
     def _synced(self, *, on_disk: bool) -> Cache:
-        if self._cache is None:
-            self._cache = Cache(
-                self._cache_path() if on_disk else None, self.folder / "events", self.progress
-            )
+        self._cache = self._cache or self._open(on_disk=on_disk)
         if not self._fresh:
             self._cache.sync()
             newer = "SELECT day || '/' || name FROM skipped WHERE reason = 'newer'"

@@ -7,6 +7,7 @@ task leave two *lines*: one stands, and the moves of the other are kept as lost.
 
 import hashlib
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from relay.ledger.events import Event
@@ -88,11 +89,11 @@ class Task(NamedTuple):
 
     @property
     def unproven(self) -> bool:
-        return self.state == DONE and all(item["kind"] == "reply" for item in self.evidence)
+        return self.tally == UNPROVEN
 
     @property
     def tally(self) -> str:
-        return UNPROVEN if self.unproven else self.state
+        return tally(self.state, self.evidence)
 
     @property
     def level(self) -> str | None:
@@ -121,6 +122,11 @@ class Step(NamedTuple):
     lost: bool
 
 
+def tally(state: str, evidence: list[Evidence]) -> str:
+    """What a task in this state is counted as."""
+    return UNPROVEN if state == DONE and all(item["kind"] == "reply" for item in evidence) else state
+
+
 def happened(event: Event) -> str:
     """When it took place, which for automatic bookkeeping is before it was written."""
     time = event.data.get("happened")
@@ -142,19 +148,27 @@ def own_events(subject: str, events: list[Event]) -> list[Event]:
 
 
 def _well_formed(data: dict[str, Any]) -> bool:
-    evidence, after = data.get("evidence", []), data.get("after", [])
+    for name, value in data.items():
+        if name in _TEXTS:
+            if type(value) is not str:
+                return False
+        elif name in _LISTS and not (type(value) is list and all(map(_LISTS[name], value))):
+            return False
+    return data.get("state", TODO) in (*STATES, DROPPED)
+
+
+def _is_evidence(item: object) -> bool:
     return (
-        all(type(data[name]) is str for name in _TEXTS.intersection(data))
-        and data.get("state", TODO) in (*STATES, DROPPED)
-        and type(after) is type(evidence) is list
-        and all(type(name) is str for name in after)
-        and all(
-            type(item) is dict
-            and item.get("level") in LEVELS
-            and type(item.get("kind")) is type(item.get("ref")) is str
-            for item in evidence
-        )
+        type(item) is dict
+        and item.get("level") in LEVELS
+        and type(item.get("kind")) is type(item.get("ref")) is str
     )
+
+
+_LISTS: dict[str, Callable[[object], bool]] = {
+    "evidence": _is_evidence,
+    "after": lambda name: type(name) is str,
+}
 
 
 def _card_move(card: str, event: Event, last: Event | None) -> Event | None:

@@ -16,6 +16,7 @@ from relay.ledger.words import searchable
 from relay.text import clip, listing, one_line, t
 
 GROUPS = ("state", "device", "origin", "project", "day", "created")
+_IS_OPEN = f"state IN {OPEN}"
 _SEARCHED = ("title", "goal", "text", "reason", "unfinished", "resume_when", "next")
 
 
@@ -38,6 +39,9 @@ class Filter(NamedTuple):
     """Words that its id, title, goal, reasons or notes must all hold."""
     ready: bool = False
     """Not started, and everything that it comes after is done."""
+    proven: bool = False
+    """Leave out what is `unproven`."""
+    cards: bool = True
 
 
 ALL, STILL_OPEN = Filter(), Filter(OPEN)
@@ -46,7 +50,7 @@ ALL, STILL_OPEN = Filter(), Filter(OPEN)
 def _refold(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
     if db.execute("DELETE FROM tasks WHERE id = ?", (subject,)).rowcount:
         db.execute("DELETE FROM task_days WHERE id = ?", (subject,))
-    moves = [event for event in model.own_events(subject, events) if event.kind != NOTE]
+    moves = model.own_events(subject, events)
     if not (task := model.fold(subject, moves)):
         return
     order = (task.tally, moves[-1].clock, task.updated[:10], task.created[:10])
@@ -55,11 +59,9 @@ def _refold(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
     db.execute(f"INSERT INTO tasks VALUES (?{', ?' * 13})", (task.id, *order, *source, *rest))
     changes = (move for move in moves if "state" in move.data and move.id not in task.lost)
     for day, last in {model.happened(move)[:10]: move for move in changes}.items():
-        then = task._replace(state=last.data["state"], evidence=last.data.get("evidence", []))
-        db.execute(
-            "INSERT INTO task_days VALUES (?, ?, ?, ?, ?)",
-            (day, then.tally, last.clock, task.id, day == task.created[:10]),
-        )
+        ended = model.tally(last.data["state"], last.data.get("evidence", []))
+        row = (day, ended, last.clock, task.id, day == task.created[:10])
+        db.execute("INSERT INTO task_days VALUES (?, ?, ?, ?, ?)", row)
 
 
 TASKS = Projection(
@@ -71,6 +73,7 @@ TASKS = Projection(
         "CREATE INDEX tasks_by_day ON tasks (day, state)",
         *(f"CREATE INDEX tasks_by_{name} ON tasks ({name}, state, day)" for name in GROUPS[1:4]),
         "CREATE INDEX tasks_by_session ON tasks (session)",
+        f"CREATE INDEX open_tasks_by_title ON tasks (title) WHERE {_IS_OPEN}",
         "CREATE INDEX tasks_duplicated ON tasks (id) WHERE duplicate",
         # The state in which a task ended each day on which that changed.
         "CREATE TABLE task_days (day, state, clock, id, made, PRIMARY KEY (day, state, clock, id))"
@@ -79,6 +82,7 @@ TASKS = Projection(
     ),
     _refold,
     "subject NOT IN ('baton', 'ledger') AND instr(subject, ':') = 0",
+    without=NOTE,
 )
 
 
@@ -102,13 +106,17 @@ def state_named(name: str) -> str:
     raise WrongUsage("task.no-such-state", name=clip(one_line(name), 80))
 
 
-def decode(body: str) -> Task:
+def stored(ledger: Ledger, clause: str, *values: object, using: Projection = TASKS) -> list[Task]:
+    """Tasks by an SQL clause on the table `tasks`."""
+    return ledger.query(f"SELECT body FROM tasks {clause}", *values, using=using, decode=_decode)
+
+
+def _decode(body: str) -> Task:
     return Task._make(json.loads(body))
 
 
 def get(ledger: Ledger, task_id: str) -> Task | None:
-    rows = ledger.query("SELECT body FROM tasks WHERE id = ?", one_line(task_id), using=TASKS)
-    return decode(rows[0][0]) if rows else None
+    return next(iter(stored(ledger, "WHERE id = ?", one_line(task_id))), None)
 
 
 def find(ledger: Ledger, name: str) -> Task:
@@ -144,52 +152,81 @@ def waits_for(ledger: Ledger, task: Task) -> list[str]:
 
 def select(ledger: Ledger, only: Filter = STILL_OPEN, *, most: int = 50, skip: int = 0) -> list[Task]:
     """The most recently moved first. `most=0` is all of them."""
-    page = "SELECT rowid FROM tasks WHERE {} ORDER BY clock DESC, id DESC LIMIT ? OFFSET ?"
-    sql = f"SELECT body FROM tasks WHERE rowid IN ({page}) ORDER BY clock DESC, id DESC"
-    return [decode(body) for (body,) in _ask(ledger, sql, only, min(most, 2**62) or -1, min(skip, 2**62))]
+    where, given, using = _where(only)
+    order = "ORDER BY clock DESC, id DESC"
+    page = f"SELECT rowid FROM tasks WHERE {where} {order} LIMIT ? OFFSET ?"  # sorts the index alone
+    return stored(
+        ledger,
+        f"WHERE rowid IN ({page}) {order}",
+        *given,
+        min(most, 2**62) or -1,
+        min(skip, 2**62),
+        using=using,
+    )
 
 
 def count(ledger: Ledger, only: Filter = STILL_OPEN) -> int:
-    return int(_ask(ledger, "SELECT count(*) FROM tasks WHERE {}", only)[0][0])
+    where, given, using = _where(only)
+    return int(ledger.query(f"SELECT count(*) FROM tasks WHERE {where}", *given, using=using)[0][0])
 
 
 def counts(ledger: Ledger, by: str = "state", only: Filter = ALL) -> dict[str, int]:
     """By one of GROUPS. By state, every one of TALLIES is there, and `done` leaves out `unproven`."""
-    column = GROUPS[GROUPS.index(by)]
-    found = _ask(ledger, f"SELECT {column}, count(*) FROM tasks WHERE {{}} GROUP BY 1 ORDER BY 1", only)
-    return dict.fromkeys(TALLIES if by == "state" else (), 0) | dict(found)
+    return dict.fromkeys(TALLIES if by == "state" else (), 0) | dict(_grouped(ledger, only, by))
 
 
 def breakdown(ledger: Ledger, by: str, only: Filter = ALL) -> dict[str, dict[str, int]]:
     """For each value of one of GROUPS, its tasks by state."""
-    sql = f"SELECT {GROUPS[GROUPS.index(by)]}, state, count(*) FROM tasks WHERE {{}} GROUP BY 1, 2 ORDER BY 1"
     found: dict[str, dict[str, int]] = {}
-    for value, state, number in _ask(ledger, sql, only):
+    for value, state, number in _grouped(ledger, only, by, "state"):
         found.setdefault(value, dict.fromkeys(TALLIES, 0))[state] = number
     return found
 
 
+def values(ledger: Ledger, by: str) -> list[str]:
+    """The devices, origins or projects that there are. It steps through the index, and reads no task."""
+    following = f"SELECT min({_column(by)}) FROM tasks WHERE {by} > value"
+    steps = f"SELECT '' UNION ALL SELECT ({following}) FROM found WHERE value NOT NULL"
+    sql = f"WITH RECURSIVE found (value) AS ({steps}) SELECT value FROM found WHERE value > ''"
+    return [value for (value,) in ledger.query(sql, using=TASKS)]
+
+
 def duplicates(ledger: Ledger) -> list[Anomaly]:
-    rows = ledger.query("SELECT body FROM tasks WHERE duplicate", using=TASKS)
     return [
-        Anomaly("task.duplicate-id", id=task.id, state=task.state) for task in (decode(r[0]) for r in rows)
+        Anomaly("task.duplicate-id", id=task.id, state=task.state)
+        for task in stored(ledger, "WHERE duplicate")
     ]
 
 
-def _ask(ledger: Ledger, sql: str, only: Filter, *more: int) -> list[Any]:
+def _column(group: str) -> str:
+    return GROUPS[GROUPS.index(group)]  # nothing else gets into the SQL
+
+
+def _grouped(ledger: Ledger, only: Filter, *groups: str) -> list[Any]:
+    columns, (where, given, using) = ", ".join(map(_column, groups)), _where(only)
+    sql = f"SELECT {columns}, count(*) FROM tasks WHERE {where} GROUP BY {columns} ORDER BY {columns}"
+    return ledger.query(sql, *given, using=using)
+
+
+def _where(only: Filter) -> tuple[str, list[str], Projection]:
     parts = list(_conditions(only))
     where = " AND ".join(condition for condition, _ in parts) or "1"
-    values = [value for _, given in parts for value in given]
-    return ledger.query(sql.format(where), *values, *more, using=WORDS if only.text else TASKS)
+    return where, [value for _, given in parts for value in given], WORDS if only.text else TASKS
 
 
 def _conditions(only: Filter) -> Iterator[tuple[str, list[str]]]:
-    if only.states:
+    if only.states == OPEN:
+        yield _IS_OPEN, []  # to the letter, or SQLite won't use the index of titles
+    elif only.states:
         states = [*only.states, *[UNPROVEN] * (DONE in only.states)]
         yield f"state IN ({', '.join('?' * len(states))})", states
     for name in ("origin", "device", "project", "session", "actor", "title"):
         if value := getattr(only, name):
             yield f"{name} = ?", [value.encode("utf-8", "replace").decode()]
+    if only.proven:
+        yield "state != ?", [UNPROVEN]
+    if not only.cards:
+        yield "id GLOB 'TASK-*'", []
     if only.since:
         yield "day >= ?", [only.since]
     if only.until:

@@ -6,12 +6,13 @@ STATUS.md and the daily reports draw on many tasks, which is why git never sees 
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from relay.ledger import daily, render, tasks
 from relay.ledger.store import Ledger
 from relay.ledger.task import ID, OPEN, Task
-from relay.ledger.tasks import TASKS, Filter
+from relay.ledger.tasks import Filter
 from relay.text import t
 
 MARK = "<!-- Written by relay from the events. Edits are lost. -->"
@@ -46,9 +47,8 @@ def _names(ledger: Ledger, folder: str, pattern: re.Pattern[str]) -> list[str]:
 def expected(ledger: Ledger) -> dict[str, str | None]:
     """Each view's text by its path in the workspace. None for a file that no event accounts for."""
     found: dict[str, str | None] = {task_path(ledger, name): None for name in _names(ledger, "tasks", ID)}
-    for (body,) in ledger.query("SELECT body FROM tasks", using=TASKS):
-        if not (task := tasks.decode(body)).card:
-            found[task_path(ledger, task.id)] = _task_file(ledger, task)
+    own = (task for task in tasks.stored(ledger, "") if not task.card)
+    found |= {task_path(ledger, task.id): _task_file(ledger, task) for task in own}
     return found
 
 
@@ -60,7 +60,8 @@ def agrees(ledger: Ledger, task: Task) -> bool:
 def finish(ledger: Ledger, then: str | None = None) -> None:
     """Write the file that a killed command still owed, and note that `then`'s is about to be owed."""
     if (owed := ledger.memo(_OWED)) and tasks.get(ledger, owed):
-        write(ledger, owed)
+        with suppress(OSError):  # `verify` names it; it must not stop the writes to other tasks
+            write(ledger, owed)
     if then:
         ledger.remember(_OWED, then)
 
@@ -93,8 +94,24 @@ def rebuild(ledger: Ledger) -> list[str]:
 # Not tracked
 
 
+@contextmanager
+def batched(ledger: Ledger) -> Iterator[None]:
+    """For many writes in a row: STATUS.md and the reports are written once, at the end."""
+    outer, due = ledger.stale_days, set[str]()
+    ledger.stale_days = due
+    try:
+        yield
+    finally:
+        ledger.stale_days = outer
+        if due:
+            refresh(ledger, *due)
+
+
 def refresh(ledger: Ledger, *days: str) -> None:
     """Bring STATUS.md and the reports of these days up to date."""
+    if ledger.stale_days is not None:
+        ledger.stale_days.update(days)
+        return
     lang = ledger.workspace.config.language
     _write_own(ledger, "STATUS.md", status(ledger, lang))
     for day in filter(_DAY.fullmatch, days):
