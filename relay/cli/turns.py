@@ -85,8 +85,9 @@ def hand_off(**options: Any) -> None:
     rows = []
     for number, item in enumerate(outcome.items, 1):
         mark = t("checklist.fail" if item.problems else "checklist.ok")
-        counts = {"runs": len(outcome.runs), "reused": sum(run.reused for run in outcome.runs)}
-        rows.append(f"{mark} {number} {t(f'checklist.item-{item.name}', **counts)}")
+        rows.append(f"{mark} {number} {t(f'checklist.item-{item.name}', runs=len(outcome.runs))}")
+    if reused := sum(run.reused for run in outcome.runs):
+        rows[-1] += t("checklist.reused", count=reused)
     if outcome.event:
         rows += [
             t("checklist.passed" if outcome.items else "checklist.finished"),
