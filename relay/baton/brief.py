@@ -112,7 +112,7 @@ def _evidence(baton: Baton, report: dict[str, Any], terms: dict[str, Any]) -> It
     for run in report.get("checks", []):
         passed = run["exit"] == 0 and not run["missing"]
         key = "brief.check-passed" if passed else "brief.check-failed"
-        yield t(key, command=clip(run["command"], 200), exit=run["exit"], matched=len(run["matched"]))
+        yield t(key, command=clip(run["command"], 200), exit=run["exit"], missing=len(run["missing"]))
     if not report.get("checks"):
         yield t("brief.no-checks")
     for command, times in report.get("earlier_failures", {}).items():

@@ -16,13 +16,14 @@ BLANK = re.compile(r"\[\[(?:fill|填写)[:：][^\n]*?\]\]")
 
 
 def blank(baton: Baton, kind: str, title: str = "") -> str:
-    answers = ""
+    answers, title = (
+        "",
+        title or baton.say("brief.card-title-blank" if kind == "card" else "brief.title-blank"),
+    )
     if kind == "report" and baton.position.issued:
         criteria = baton.event(baton.position.issued).data["terms"]["criteria"]
         answers = "\n".join(f"{n}. {baton.say('brief.answer-blank')}" for n in criteria or [1])
-    return baton.workspace.template(
-        f"{kind}.md", title=title or baton.say("brief.title-blank"), answers=answers
-    )
+    return baton.workspace.template(f"{kind}.md", title=title, answers=answers)
 
 
 def due_path(baton: Baton, kind: str, title: str = "") -> str:
