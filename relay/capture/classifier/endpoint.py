@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Callable
 from contextlib import suppress
+from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from relay.capture.classifier.settings import Settings
@@ -68,7 +68,7 @@ class Endpoint:
                 if refused:
                     fallback += 1
                 if passing and pauses:
-                    time.sleep(min(max(pauses.pop(0), failure.retry_after), _LONGEST_PAUSE))
+                    sleep(min(max(pauses.pop(0), failure.retry_after), _LONGEST_PAUSE))
             else:
                 self._fallback = fallback
                 return completion
@@ -76,7 +76,7 @@ class Endpoint:
 
     def _call(self, purpose: str, body: dict[str, Any]) -> Completion:
         self._calls_left -= 1
-        began, response, completion, error = time.monotonic(), None, Completion("", {}), ""
+        began, response, completion, error = monotonic(), None, Completion("", {}), ""
         try:
             response = asyncio.run(self._post(body))
             completion = _completion(response)
@@ -86,7 +86,7 @@ class Endpoint:
             raise
         finally:
             tokens = (_count(response, "prompt_tokens"), _count(response, "completion_tokens"))
-            seconds, answer = round(time.monotonic() - began, 3), clip(redact(completion.text), 2000)
+            seconds, answer = round(monotonic() - began, 3), clip(redact(completion.text), 2000)
             self.record(Call(self.settings.model, purpose, *tokens, seconds, error, answer))
 
     async def _post(self, body: dict[str, Any]) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from relay.capture import spool
-from relay.capture.classifier import builtin, cases, deciding, delivery, noise, session
+from relay.capture.classifier import booked, builtin, cases, deciding, delivery, noise, session
 from relay.capture.classifier.answers import (
     CREATE_TASK,
     FALLBACK,
@@ -35,7 +35,7 @@ def _prompt(turn: Turn) -> list[Proposal]:
     if not noise.own_words(job.text):
         turn.audit("internal_prompt", clip(job.text, 200))
         return []
-    if job.envelope.get("phrase") or session.booked_by_the_agent(turn, job):
+    if job.envelope.get("phrase") or booked.by_the_agent(turn, job):
         turn.audit("accounted_for")
         return []
     made = session.made_before(turn)
@@ -84,8 +84,8 @@ def _reply(turn: Turn) -> list[Proposal]:
     if not (own := session.made_in(turn)):
         return []
     task = own.task
-    if booked := session.booked_by_the_agent(turn, own.prompt):
-        duplicate = task.id not in booked and _is_ours_to_close(turn, own)
+    if touched := booked.by_the_agent(turn, own.prompt):
+        duplicate = task.id not in touched and _is_ours_to_close(turn, own)
         return (
             [Proposal("task:drop", {"key": task.id, "reason": t("classifier.duplicate")})]
             if duplicate

@@ -145,7 +145,7 @@ _DEFINITIONS = any_of(f"""
 # These are general unless they name something that a project has.
 _TEXTBOOK_FORMS = any_of(rf"""
     wh(?:at|o)(?:'?s| is| are| was)(?: exactly)? {_TERM}[^ ]+(?: [^ ]+){{0,2}}(?: in {_LANGUAGES})?\??$
-    (?:(?:what(?:'?s| is| are)|explain) the )?(?:main |key )?(?:differences? between|pros and cons of){_NO_THE}
+    (?:(?:what(?:'?s| is| are)|explain) the )?(?:main )?(?:differences? between|pros and cons of){_NO_THE}
     what(?:'?s| is| are) the (?:\w+ )?(?:meaning|definition|origin|capital|population|speed) of{_NO_THE}
     what(?:'?s| is| are) the (?:\w+ )?(?:complexity|benefits?|advantages?|syntax|practices?|advice){_NO_THE}
     what (?:does|do){_NO_THE} (?!it |that ).{{1,40}} (?:mean|stand for) | .* in general\??$
