@@ -27,16 +27,16 @@ def demo(folder: Path | None, language: str | None, serving: bool, port: int, br
     text.speak_unless_chosen(language)
     folder = (folder or Path(tempfile.mkdtemp(prefix="relay-demo-"), "greeter")).resolve()
     players = Demo(folder, language)
+    play = players.play()
     if serving:
         with extra("web"):  # before the play, not after it
             from relay.web import sample, server  # noqa: F401
 
-        players.script["step"] += sample.script(language)["step"]
-    for shown in players.play():
+        play = sample.play(players, language)
+    for shown in play:
         if not output.as_json:
             print(shown, flush=True)
     if serving:
-        sample.fill(workspace := Workspace(folder))
-        serve.start([workspace], port, browse=browse)
+        serve.start([Workspace(folder)], port, browse=browse)
     else:
         output.show({"root": str(folder)}, t("setup.demo-done", root=folder))

@@ -53,7 +53,7 @@ class Dashboard:
         ]
         application = Starlette(
             routes=[Route(path, self.guarded(handler), methods=[method]) for method, path, handler in routes],
-            exception_handlers={HTTPException: lambda request, _: self.guarded(_no_route)(request)},
+            exception_handlers={HTTPException: self.unrouted},
         )
         application.router.redirect_slashes = False  # it would answer before the guard does
         return application
@@ -72,6 +72,9 @@ class Dashboard:
             return response
 
         return endpoint
+
+    async def unrouted(self, request: Request, _error: Exception) -> Response:
+        return await self.guarded(_no_route)(request)
 
     def _language(self, request: Request) -> str:
         """JSON is English unless it is asked otherwise, as with `--json`."""

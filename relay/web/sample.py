@@ -2,12 +2,14 @@
 
 import random
 import tomllib
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from relay import text
 from relay.baton.core import Baton
+from relay.baton.demo import Demo
 from relay.capture import control, envelopes, worker
 from relay.capture.inbox import Inbox
 from relay.capture.proposal import APPLY
@@ -17,42 +19,47 @@ from relay.ledger.store import Ledger
 from relay.ledger.task import AGENT, AUTOMATIC, PERSON
 from relay.workspace import Workspace
 
-DAYS = 12
+DAYS = 7
+ENDS = ("accept", "accept", "commit", "commit", "commit", "commit", "reply")
 CLIENTS = ("claude", "claude", "claude", "codex", "codex", "gemini")
 DEVICES = ("desk", "desk", "laptop")
 
 
-def script(language: str) -> dict[str, Any]:
-    return tomllib.loads(Path(text.templates_dir(), language, "sample.toml").read_text("utf-8"))
-
-
-def fill(workspace: Workspace) -> None:
-    """Tasks from the last days, then two conversations: one in shadow mode, one for real."""
-    told, dice, now = script(workspace.config.language), random.Random(8), datetime.now()
-    with Ledger(workspace) as ledger:
-        past = [(project, title) for project, titles in told["finished"].items() for title in titles]
-        dice.shuffle(past)
-        hours = sorted((24 * DAYS * dice.random() ** 1.6 + 1 for _ in past), reverse=True)
-        ends = ("accept", "commit", "commit", "commit", "reply")
-        stories = [
-            {"project": project, "title": title, "hours": ago, "end": dice.choice(ends)}
-            for (project, title), ago in zip(past, hours, strict=True)
-        ]
-        for story in sorted(stories + told["open"], key=lambda story: -story["hours"]):
-            author = Author(AGENT, dice.choice(CLIENTS), dice.choice(DEVICES), None)
-            _live(ledger, story, author, now - timedelta(hours=story["hours"]))
-    with Inbox(workspace) as inbox:
+def play(demo: Demo, language: str) -> Iterator[str]:
+    """The usual demo, with days of tasks before its cards, and more play and two conversations after them."""
+    told = tomllib.loads(Path(text.templates_dir(), language, "sample.toml").read_text("utf-8"))
+    setup, *cards = demo.script["step"]
+    demo.script["step"] = [setup]
+    yield from demo.play()
+    _fill_the_past(Workspace(demo.folder), told)
+    demo.script["step"] = cards + told["step"]
+    yield from demo.play()
+    workspace = Workspace(demo.folder)
+    with Inbox(workspace) as inbox, Ledger(workspace) as ledger:
         _converse(workspace, told["rehearsal"], "codex")
         control.switch(inbox, APPLY)
         _converse(workspace, told["conversation"], "claude")
-    with Ledger(workspace) as ledger, ledger.writing():
-        Baton(workspace, ledger).commit("demo")
+        with ledger.writing():
+            Baton(workspace, ledger).commit("demo")
+
+
+def _fill_the_past(workspace: Workspace, told: dict[str, Any]) -> None:
+    dice, now = random.Random(8), datetime.now()
+    finished = [
+        {"project": project, "title": title, "hours": dice.uniform(12, 24 * DAYS), "end": dice.choice(ENDS)}
+        for project, titles in told["finished"].items()
+        for title in titles
+    ]
+    with Ledger(workspace) as ledger:
+        for story in sorted(finished + told["open"], key=lambda story: -story["hours"]):
+            author = Author(AGENT, dice.choice(CLIENTS), dice.choice(DEVICES), None)
+            _live(ledger, story, author, now - timedelta(hours=story["hours"]))
 
 
 def _live(ledger: Ledger, story: dict[str, Any], author: Author, began: datetime) -> None:
     def via(minutes: int, actor: str = AGENT) -> actions.Via:
         ledger.now = lambda: began + timedelta(minutes=minutes)
-        return actions.Via(author._replace(actor=actor), story.get("project"))
+        return actions.Via(author._replace(actor=actor), story.get("project", "greeter"))
 
     end = story.get("end", "doing")
     task = actions.new(
