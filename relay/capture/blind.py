@@ -30,11 +30,8 @@ class Expected(NamedTuple):
 
 def export(inbox: Inbox, count: int = 3) -> Row:
     """Write sessions, picked at random and those never audited first, to one file for the reviewer."""
-    audited = {
-        turn[0]
-        for row in inbox.rows("SELECT turns FROM samples WHERE seal NOT NULL")
-        for turn in json.loads(row["turns"])
-    }
+    samples = inbox.rows("SELECT turns FROM samples WHERE seal NOT NULL")
+    audited = {turn["session"] for sample in samples for turn in json.loads(sample["turns"])}
     usable = "state = 'done' AND NOT expired AND kind IN ('prompt', 'reply')"
     sessions = [row["session"] for row in inbox.rows(f"SELECT DISTINCT session FROM jobs WHERE {usable}")]
     if not sessions:
@@ -46,8 +43,9 @@ def export(inbox: Inbox, count: int = 3) -> Row:
         for job in inbox.jobs(f"WHERE session = ? AND {usable} ORDER BY time, n", session):
             turns.setdefault((session, job.turn), []).append(job)
     workspace = inbox.workspace
+    shown = [{"session": jobs[0].session, "jobs": [job.n for job in jobs]} for jobs in turns.values()]
     with inbox.writing(durable=True):
-        sample = inbox.insert("samples", time=spool.now(), turns=json.dumps(list(turns)))
+        sample = inbox.insert("samples", time=spool.now(), turns=json.dumps(shown))
         text = workspace.template("audit.md", sample=sample) + "".join(_conversation(inbox, turns))
         path = workspace.private("audit") / f"audit-{sample}.md"
         files.write(path, text.encode("utf-8", "replace"))
@@ -79,14 +77,9 @@ def seal(inbox: Inbox, path: Path, sample: int | None = None) -> Row:
     with inbox.writing(durable=True):
         sql = "UPDATE samples SET expected = ?, seal = ?, sealed = ? WHERE id = ? AND seal IS NULL"
         if inbox.change(sql, json.dumps(expected), digest, spool.now(), audit):
-            for number, (session, turn) in enumerate(turns, 1):
-                _compare(
-                    inbox,
-                    session,
-                    turn,
-                    [entry for entry in expected if entry.turn == number],
-                    f"{audit}.{number}",
-                )
+            for number, turn in enumerate(turns, 1):
+                wanted = [entry for entry in expected if entry.turn == number]
+                _compare(inbox, [inbox.job(n) for n in turn["jobs"]], wanted, f"{audit}.{number}")
         elif inbox.value("SELECT seal FROM samples WHERE id = ?", audit) != digest:
             raise Refused("reconcile.sealed-already", audit=audit)
     differences = items.listing(inbox, ["difference"], limit=0).rows[::-1]
@@ -123,20 +116,18 @@ def _entry(line: str, number: int, turns: int) -> Expected:
     return entry._replace(title=clip(entry.title, 300))
 
 
-def _compare(inbox: Inbox, session: str, turn: str, expected: list[Expected], where: str) -> None:
+def _compare(inbox: Inbox, jobs: list[Job], expected: list[Expected], where: str) -> None:
     """A turn must have touched as many rows of each book as expected. Titles only say which are left over."""
-    of_turn = "WHERE turn = ? AND session = ?"
-    jobs = inbox.jobs(f"{of_turn} ORDER BY n", turn, session)
-    prompts = {job.n for job in jobs if job.kind == spool.PROMPT}
     recorded: dict[str, dict[str, str]] = {book: {} for book in BOOKS}
-    for operation in inbox.operations(
-        f"WHERE job IN (SELECT n FROM jobs {of_turn}) ORDER BY n", turn, session
-    ):
-        tidies_up = (
-            operation.job in prompts and operation.proposal.action == "task:move"
-        )  # an earlier turn's task
-        if operation.target in recorded and operation.row and not tidies_up:
-            recorded[operation.target].setdefault(operation.row, effects.title(operation.proposal))
+    for job in jobs:
+        for operation in inbox.operations("WHERE job = ? AND row NOT NULL ORDER BY n", job.n):
+            action = operation.proposal.action
+            book = "task" if action in ("review", "unrecorded") else operation.target
+            closes_earlier_task = job.kind == spool.PROMPT and action == "task:move"
+            if book in recorded and not closes_earlier_task:
+                recorded[book].setdefault(
+                    str(operation.row), effects.title(operation.proposal) or job.text[:80]
+                )
     language = inbox.workspace.config.language
     for book, found in recorded.items():
         missed, extra = _unmatched(

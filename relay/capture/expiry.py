@@ -34,7 +34,7 @@ def expire(inbox: Inbox, days: float) -> None:
     if not inbox.value(_DUE, cutoff):
         return
     with inbox.writing():
-        items.lapse(inbox, f"kind IN ('unrecorded', 'anomaly') AND job IN ({_DUE})", cutoff)
+        items.lapse(inbox, f"kind IN ('review', 'unrecorded', 'anomaly') AND job IN ({_DUE})", cutoff)
         inbox.change(f"UPDATE items SET reason = '' WHERE +state != 'open' AND job IN ({_DUE})", cutoff)
         inbox.change(f"UPDATE audit SET text = '' WHERE job IN ({_DUE})", cutoff)
         inbox.change(_BLANK_PROPOSALS, cutoff)

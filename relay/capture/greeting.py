@@ -55,10 +55,8 @@ def short_id(session: str) -> str:
 
 
 def _pending(inbox: Inbox, mode: str) -> Iterator[str]:
-    counts = items.counts(inbox, mode)
-    if waiting := [
-        f"{t(f'inbox.kind-{kind}')} {counts[kind]}" for kind in items.NEEDS_PERSON if counts[kind]
-    ]:
+    counts = items.counts(inbox, items.NEEDS_PERSON, mode)
+    if waiting := [f"{t(f'inbox.kind-{kind}')} {count}" for kind, count in counts.items() if count]:
         yield t("inbox.greet", counts=", ".join(waiting))
         for item in items.listing(inbox, _SHOWN, EACH, mode).rows:
             about = (

@@ -3,7 +3,7 @@
 import json
 from itertools import islice
 
-from relay.capture import envelopes, spool
+from relay.capture import envelopes, sources, spool
 from relay.capture.envelopes import Envelope
 from relay.capture.inbox import Inbox, storable
 from relay.capture.markers import parser
@@ -52,6 +52,6 @@ def _store(inbox: Inbox, envelope: Envelope, mode: str, batch: int) -> None:
         mode=mode,
         batch=batch,
         received=spool.now(),
-        stage=0,
+        stage=0 if envelope.kind in sources.QUICK else sources.LAST_STAGE,
         envelope=storable(json.dumps(fields, ensure_ascii=False)),
     )

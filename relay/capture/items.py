@@ -32,24 +32,23 @@ def close(inbox: Inbox, state: str, condition: str, value: object, note: str = "
     inbox.change(sql, state, spool.now(), storable(note), value)
 
 
-def counts(inbox: Inbox, mode: str | None = None) -> dict[str, int]:
+def counts(inbox: Inbox, kinds: Sequence[str] = KINDS, mode: str | None = None) -> dict[str, int]:
     """The open items of each kind, of one mode or of both."""
-    sql = (
-        "SELECT items.kind, count(*) AS count FROM items JOIN jobs ON jobs.n = job"
-        " WHERE items.state = 'open' AND mode = coalesce(?, mode) GROUP BY 1"
-    )
-    return dict.fromkeys(KINDS, 0) | {row["kind"]: row["count"] for row in inbox.rows(sql, mode)}
+    sql = f"SELECT kind, count(*) AS count FROM items WHERE {_open(kinds)} GROUP BY kind"
+    return dict.fromkeys(kinds, 0) | {row["kind"]: row["count"] for row in inbox.rows(sql, mode, *kinds)}
 
 
 def listing(inbox: Inbox, kinds: Sequence[str] = (), limit: int = 50, mode: str | None = None) -> Page:
     """The open items: the most pressing kind first, and within it the newest."""
-    kinds = kinds or NEEDS_PERSON
-    where = f"items.state = 'open' AND items.kind IN ({', '.join('?' * len(kinds))})"
-    order = f"instr('{' '.join(KINDS)}', items.kind), items.id DESC"
-    page = inbox.page(
-        f"{_SELECT} WHERE {where} AND jobs.mode = coalesce(?, jobs.mode)", order, limit, *kinds, mode
-    )
-    return Page([_shown(row) for row in page.rows], page.total)
+    kinds, order = kinds or NEEDS_PERSON, f"instr('{' '.join(KINDS)}', items.kind), items.id DESC"
+    first = f"SELECT id FROM items WHERE {_open(kinds)} ORDER BY {order} LIMIT ?"
+    found = inbox.rows(f"{_SELECT} WHERE items.id IN ({first}) ORDER BY {order}", mode, *kinds, limit or -1)
+    return Page([_shown(row) for row in found], sum(counts(inbox, kinds, mode).values()))
+
+
+def _open(kinds: Sequence[str]) -> str:
+    of_mode = "?1 IS NULL OR ?1 = (SELECT mode FROM jobs WHERE n = job)"
+    return f"state = 'open' AND ({of_mode}) AND kind IN ({', '.join('?' * len(kinds))})"
 
 
 def get(inbox: Inbox, item: int) -> Row | None:

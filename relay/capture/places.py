@@ -68,21 +68,22 @@ def agrees(ledger: Ledger, row: str) -> bool:
 
 
 def confirmed(ledger: Ledger, event_id: str) -> Place:
-    """Where an event's row is, once its views are written. They may have been, before a kill."""
+    """Where an event's row is, once its views are written. A kill may have come between the two."""
     event = ledger.get(event_id)
-    row = rows.key_of(event) if event else ""
-    if tasks.get(ledger, row):
+    row = rows.key_of(event) if event else event_id
+    agreed = agrees(ledger, row)
+    if not agreed and tasks.get(ledger, row):
         views.write(ledger, row)
-    elif event:
-        views.refresh(ledger, event.data.get("day", event.time[:10]))
-    if not (agrees(ledger, row) and (place := of(ledger, row))):
-        raise Anomaly("capture.views-disagree", row=row or event_id)
-    if (entry := rows.get(ledger, row)) and entry["book"] == "knowledge" and entry["session"]:
-        _list_in_session_file(ledger, entry)
+        agreed = agrees(ledger, row)
+    if not (event and agreed and (place := of(ledger, row))):
+        raise Anomaly("capture.views-disagree", row=row)
+    views.refresh(ledger, event.data.get("day") or task_events.happened(event)[:10])
+    if event.kind == "knowledge.candidate" and event.session:
+        _list_in_session_file(ledger, event.session, row, event.data)
     return place
 
 
-def _list_in_session_file(ledger: Ledger, entry: Row) -> None:
-    with Path(session_file.ensure(ledger.workspace.root, entry["session"])).open("r+b") as file:
-        if entry["key"].encode() not in file.read():
-            file.write(f"\n## {entry['key']} {entry['title']}\n\n{entry['text']}\n".encode())
+def _list_in_session_file(ledger: Ledger, session: str, key: str, entry: Row) -> None:
+    with Path(session_file.ensure(ledger.workspace.root, session)).open("r+b") as file:
+        if key.encode() not in file.read():
+            file.write(f"\n## {key} {entry['title']}\n\n{entry['text']}\n".encode())

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from relay.capture import blind, envelopes, items, operations, places, receipts, settings
+from relay.capture import blind, envelopes, items, operations, places, receipts
 from relay.capture.inbox import Inbox
 from relay.capture.markers import source as markers
 from relay.capture.proposal import MODES, SHADOW
-from relay.capture.turn import Turn
 from relay.ledger.store import Ledger
 from relay.text import t
 
@@ -54,9 +53,8 @@ def repair(inbox: Inbox) -> None:
             if found.operation:
                 inbox.change("UPDATE operations SET state = 'pending' WHERE n = ?", found.operation)
             elif found.code == "marker-lost" and found.job:
-                with Ledger(inbox.workspace) as ledger:
-                    turn = Turn(inbox.job(found.job), inbox, ledger, settings.load(inbox.workspace))
-                    operations.journal(inbox, turn.job, markers.SOURCE.name, markers.propose(turn))
+                job = inbox.job(found.job)
+                operations.journal(inbox, job, markers.SOURCE.name, markers.proposals(job))
 
 
 def _differences(inbox: Inbox) -> list[Difference]:
@@ -65,7 +63,7 @@ def _differences(inbox: Inbox) -> list[Difference]:
             mode: opened.enter_context(Ledger(inbox.workspace, shadow=mode == SHADOW)) for mode in MODES
         }
         with ledgers[SHADOW].writing():  # the lock is the workspace's: no operation is half done meanwhile
-            return [*_received(inbox, ledgers), *_receipts(inbox), *_state(inbox, ledgers)]
+            return [*_received(inbox), *_receipts(inbox), *_state(inbox, ledgers)]
 
 
 def _differ(
@@ -74,13 +72,12 @@ def _differ(
     return Difference(layer, code, op, t(f"reconcile.{code}", op=op, **values), job, operation)
 
 
-def _received(inbox: Inbox, ledgers: dict[str, Ledger]) -> Iterator[Difference]:
+def _received(inbox: Inbox) -> Iterator[Difference]:
     """Read the messages again for markers, and take what a blind audit expected."""
-    chosen = settings.load(inbox.workspace)._replace(tags=())  # they may have been others at the time
     known = "SELECT 1 FROM operations WHERE op = ? AND mode = ? AND batch = ? AND digest = ?"
     for row in inbox.rows(f"SELECT n FROM jobs WHERE {_SPAN} AND sources LIKE '%markers%' ORDER BY n"):
         job = inbox.job(row["n"])
-        for proposal in markers.propose(Turn(job, inbox, ledgers[job.mode], chosen)):
+        for proposal in markers.proposals(job):  # but for tags, which may have been others at the time
             if not inbox.value(known, proposal.op, job.mode, job.batch, operations.digest(proposal)):
                 yield _differ("received", "marker-lost", proposal.op, job=job.n)
     for item in items.listing(inbox, ["difference", "dead_letter"], limit=0).rows:

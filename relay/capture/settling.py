@@ -45,7 +45,7 @@ def settle(
         if author.actor != PERSON and not (choice == DISMISS and item["kind"] in AGENT_MAY_DISMISS):
             raise Refused("inbox.person-only", id=item_id)
         job, acting = inbox.job(item["job"]), book.acting
-        turn = Turn(job, inbox, book, settings.load(inbox.workspace))
+        turn = Turn(job, inbox, book, ledger, settings.load(inbox.workspace))
         book.acting = author._replace(origin=job.origin) if choice == ACCEPT else author
         try:
             _settle(turn, item, _Answer(choice == ACCEPT, title, expect, note))
@@ -82,6 +82,7 @@ def _settle(turn: Turn, item: Row, answer: _Answer) -> None:
         elif step:
             _let_go(step)
         items.close(inbox, "accepted" if answer.accepted else "dismissed", "id = ?", item["id"], answer.note)
+        inbox.change("UPDATE jobs SET expired = 0 WHERE n = ?", turn.job.n)  # what the item kept goes too
         turn.audit("settled", answer.note, item=item["id"], accepted=answer.accepted)
     if operation and (tell := sources.named(operation.source).settled):
         tell(turn, item["kind"], answer.accepted)

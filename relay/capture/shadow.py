@@ -10,13 +10,11 @@ from relay.ledger.store import Ledger
 
 def borrow_row(step: Step) -> None:
     """Copy in the real row that a marker names, so that its move can be rehearsed."""
-    if not (step.ledger.shadow and "expect" in step.proposal.fields):
-        return
-    with Ledger(step.turn.workspace) as real:
-        if place := places.named(real, step.proposal):
-            for event in real.about(rows.subject(place.row)):
-                if not step.ledger.get(event.id):
-                    step.ledger.put(event.file, events.encode(event))
+    real, names_a_row = step.turn.real, "expect" in step.proposal.fields
+    if step.ledger.shadow and names_a_row and (place := places.named(real, step.proposal)):
+        for event in real.about(rows.subject(place.row)):
+            if not step.ledger.get(event.id):
+                step.ledger.put(event.file, events.encode(event))
 
 
 def against_real(inbox: Inbox, limit: int = 50) -> Page:

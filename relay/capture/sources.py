@@ -9,6 +9,8 @@ from relay.capture.settings import Settings
 _MODULES = {"markers": "markers.source", "files": "failures", "classifier": "classifier.source"}
 
 LAST_STAGE = 1
+QUICK = {spool.REPLY: "markers", spool.WRITE_FAILED: "files"}
+"""The sources of stage 0. Every waiting job goes through it before any waits for a model."""
 
 
 def named(name: str) -> Source:
@@ -17,9 +19,10 @@ def named(name: str) -> Source:
 
 
 def for_job(job: Job, stage: int, settings: Settings) -> Source | None:
-    """Stage 0 is quick and sure, so every waiting job goes through it before any waits for a model."""
-    if job.kind == spool.WRITE_FAILED:
-        return named("files") if stage == 0 else None
-    if stage == 0:
-        return named("markers") if settings.markers and job.kind == spool.REPLY else None
-    return named("classifier") if settings.classifier else None
+    name = "classifier" if stage == LAST_STAGE else QUICK[job.kind]
+    wanted = {
+        "markers": settings.markers,
+        "files": True,
+        "classifier": settings.classifier and job.kind != spool.WRITE_FAILED,
+    }
+    return named(name) if wanted[name] else None

@@ -19,6 +19,8 @@ class Turn(NamedTuple):
     inbox: Inbox
     ledger: Ledger
     """Shadow or real, as the job's mode says."""
+    real: Ledger
+    """Where commands write, in shadow mode too."""
     settings: Settings
 
     @property

@@ -48,7 +48,7 @@ def drain(workspace: Workspace, *, wait: bool = True) -> Counter[str]:
 def serve(workspace: Workspace, stop: threading.Event) -> None:
     """Drain whenever there is something to do, until `stop` is set."""
     with Inbox(workspace) as inbox:
-        stamp, due = None, 0.0
+        stamp, due, failure = None, 0.0, ""
         while not stop.is_set():
             pause = POLL_SECONDS
             try:
@@ -56,9 +56,10 @@ def serve(workspace: Workspace, stop: threading.Event) -> None:
                     drain(Workspace(workspace.root), wait=False)  # with the settings as they are now
                     stamp, due = inbox.stamp(), time.monotonic() + RETRY_SECONDS
             except (RelayError, OSError) as error:
-                pause = RETRY_SECONDS
+                pause, known, failure = RETRY_SECONDS, failure, operations.described(error)
                 with suppress(RelayError, OSError):
-                    inbox.audit(None, "worker_failed", operations.described(error))
+                    if failure != known:
+                        inbox.audit(None, "worker_failed", failure)
                 inbox.close()
             stop.wait(pause)
 
@@ -129,14 +130,15 @@ class _Worker:
     def turn(self, job: Job) -> Turn:
         ledger = self.ledgers[job.mode]
         ledger.acting = Author("automatic", job.origin, job.device, job.session)
-        return Turn(job, self.inbox, ledger, self.settings)
+        return Turn(job, self.inbox, ledger, self.ledgers[APPLY], self.settings)
 
     def consider(self, job: Job, stage: int) -> None:
         if (job.session, stage) in self.stuck_jobs:
             return
         turn = self.turn(job)
         try:
-            turn.ledger.refresh()
+            for ledger in self.ledgers.values():
+                ledger.refresh()
             source = sources.for_job(job, stage, self.settings)
             proposals = source.propose(turn) if source else []
         except InboxFailed:
@@ -145,7 +147,8 @@ class _Worker:
             self.postpone(turn, stage, error)
             return
         state = "done" if stage == sources.LAST_STAGE else "waiting"
-        with self.inbox.writing(durable=bool(proposals)):  # the journal is on disk before the job moves on
+        # The job moves on only together with its journal, which is on the disk before any event is.
+        with self.inbox.writing(durable=any(proposal.action not in items.KINDS for proposal in proposals)):
             new = operations.journal(self.inbox, job, source.name, proposals) if source else []
             self.inbox.change(
                 "UPDATE jobs SET stage = ?, state = ?, sources = sources || ?, attempts = 0, error = ''"

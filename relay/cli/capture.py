@@ -86,4 +86,4 @@ def resume() -> None:
     """End a pause, and handle what has waited."""
     inbox = open_inbox()
     control.resume(inbox)
-    _show_drained(inbox, worker.drain(inbox.workspace, wait=False))
+    _show_drained(inbox, worker.drain(inbox.workspace))

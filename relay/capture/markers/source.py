@@ -1,21 +1,20 @@
 """Markers as a source of proposals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from relay.capture import spool
 from relay.capture.markers import parser
-from relay.capture.proposal import Proposal, Ruling, Source
-from relay.capture.turn import Step, Turn
+from relay.capture.proposal import Job, Proposal, Ruling, Source
+from relay.capture.turn import Step
 from relay.text import t
 
 
-def propose(turn: Turn) -> list[Proposal]:
-    messages = turn.job.envelope.get("messages") or [turn.job.text]
-    return [proposal for message in messages for proposal in _proposals(turn, message)]
+def proposals(job: Job, tags: Sequence[str] = ()) -> list[Proposal]:
+    messages = job.envelope.get("messages") or [job.text]
+    return [found for message in messages for found in _proposals(parser.parse(message, tags), job.session)]
 
 
-def _proposals(turn: Turn, message: str) -> Iterator[Proposal]:
-    found, session = parser.parse(message, turn.settings.tags), turn.job.session
+def _proposals(found: parser.Parsed, session: str) -> Iterator[Proposal]:
     for marker in found.markers:
         yield Proposal(marker.name, marker.fields, marker.op, marker.text)
     for note in found.notes:
@@ -38,4 +37,4 @@ def is_the_agents_own(step: Step) -> Ruling | None:
     return None
 
 
-SOURCE = Source("markers", propose, [is_the_agents_own])
+SOURCE = Source("markers", lambda turn: proposals(turn.job, turn.settings.tags), [is_the_agents_own])
