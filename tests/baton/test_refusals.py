@@ -224,3 +224,15 @@ def test_the_persons_commands_want_words(project):
     assert "empty" in project.relay("tell", "", code=1).stderr
     assert "4,096 bytes" in project.relay("tell", "x" * 5000, code=1).stderr
     assert project.snapshot() == before
+
+
+def test_a_recalled_card_cannot_be_accepted(reported):
+    reported.relay("recall", "--reason", "softer, please")
+    reported.draft("verdict", ACCEPT)
+    assert refused(reported) == ["nothing-to-judge"]
+
+
+def test_an_accept_needs_a_clean_tree_too(reported):
+    reported.draft("verdict", ACCEPT)
+    reported.write("greet.sh", GREET + "# touched up by the reviewer\n")
+    assert refused(reported, "--include-changes") == ["dirty-tree"]
