@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import unicodedata
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -69,7 +71,17 @@ def seal(**fields: Any) -> Event:
 
 
 def encode(event: Event) -> bytes:
-    return (json.dumps(event._asdict(), ensure_ascii=False, indent=2) + "\n").encode()
+    """Laid out as Prettier would, so that a formatting hook has nothing to change."""
+    text = json.dumps(event._asdict(), ensure_ascii=False, indent=2)
+    return (
+        re.sub(r'(?m)^( +".*": \[)\n((?: +(?:".*"|[0-9]+),?\n)+) +(\],?)$', _on_one_line, text) + "\n"
+    ).encode()
+
+
+def _on_one_line(found: re.Match[str]) -> str:
+    row = found[1] + " ".join(item.strip() for item in found[2].split("\n")[:-1]) + found[3]
+    width = sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in row[:81])
+    return row if width <= 80 else found[0]
 
 
 def decode(text: str) -> Event:

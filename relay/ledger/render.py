@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import count
 
 from relay.ledger.task import BLOCKED, DONE, TALLIES, VERIFY, Evidence, Step, Task
 from relay.text import clip, one_line, t
@@ -20,7 +21,9 @@ def literal(text: str) -> str:
     words = one_line(text)
     if not (_MARKUP.search(words) or _BLOCK_START.match(words)):
         return words
-    ticks, pad = _ticks(words, 1), " " * ("`" in words[0] + words[-1])
+    runs = re.findall("`+", words)
+    ticks = next(run for length in count(1) if (run := "`" * length) not in runs)
+    pad = " " * ("`" in words[0] + words[-1])
     return f"{ticks}{pad}{words}{pad}{ticks}"
 
 
@@ -28,12 +31,9 @@ def paragraph(text: str) -> str:
     """The same for text that may have several lines."""
     if "\n" not in text:
         return literal(text)
-    return "\n".join([f"{_ticks(text, 3)}text", *_rows(text), _ticks(text, 3)])
-
-
-def _ticks(text: str, least: int) -> str:
-    runs = re.findall("`+", one_line(text)) if "`" in text else []
-    return "`" * max([least, *(len(run) + 1 for run in runs)])
+    body = "\n".join(_rows(text))
+    fence = max(["``", *re.findall("`+", body)]) + "`"
+    return f"{fence}text\n{body}\n{fence}"
 
 
 def _rows(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """`relay search`. Documents are read when it is asked, so there is no index that could be out of date."""
 
+import codecs
 import os
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
@@ -85,8 +86,16 @@ def _read(path: str) -> str:
     with suppress(OSError):
         if os.path.isfile(path) and not os.path.islink(path):  # a link may lead out of the workspace
             with open(path, "rb") as file:
-                return file.read(MAX_DOCUMENT_BYTES).decode("utf-8-sig", "replace")
+                return _decoded(file.read(MAX_DOCUMENT_BYTES)).replace("\r\n", "\n").replace("\r", "\n")
     return ""
+
+
+def _decoded(content: bytes) -> str:
+    """UTF-8, or what Windows saves instead."""
+    for encoding in ["utf-16"] if content[:2] in (b"\xff\xfe", b"\xfe\xff") else ["utf-8-sig", "gb18030"]:
+        with suppress(UnicodeError):
+            return codecs.getincrementaldecoder(encoding)().decode(content)  # the end may be cut off
+    return content.decode("utf-8-sig", "replace")
 
 
 def _excerpt(text: str, wanted: list[str]) -> tuple[int | None, str]:

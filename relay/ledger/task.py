@@ -198,8 +198,8 @@ def fold(subject: str, events: list[Event]) -> Task | None:
     moves = [event for event in events if event.kind != NOTE]
     if not moves:
         return None
-    lines = _lines(moves)
-    line = lines[0]
+    makings, tips = _lines(moves)
+    line = makings[0] if len(makings) == 1 else max(makings, key=_rank)
     first, standing = line[0], {move.id for move in line}
     fields: dict[str, Any] = {"title": subject, "state": TODO, "device": first.device}
     for move in line:
@@ -216,43 +216,39 @@ def fold(subject: str, events: list[Event]) -> Task | None:
         actor=first.actor,
         created=happened(first),
         updated=happened(line[-1]),
-        tips=[other[-1].id for other in lines],
+        tips=[line[-1].id, *(tip for tip in tips if tip != line[-1].id)],
         card=not ID.fullmatch(subject),
         lost=[move.id for move in moves if move.id not in standing],
-        duplicate=any(other[0] is not first for other in lines),
+        duplicate=len(makings) > 1,
         **fields,
     )
 
 
-def _lines(moves: list[Event]) -> list[list[Event]]:
-    """Every line of moves from the task's making to a tip, the one that stands first."""
+def _lines(moves: list[Event]) -> tuple[list[list[Event]], list[str]]:
+    """The line that wins every fork on its way, for each making of the task; and the tips of all lines."""
     if all(move.parents == [moves[n].id] for n, move in enumerate(moves[1:])):
-        return [moves]
-    before: dict[str, Event | None] = {}
-    seen: dict[str, Event] = {}
+        return [moves], [moves[-1].id]
+    before: dict[str, str | None] = {}
+    followed: set[str | None] = set()
     for move in moves:
-        # Where a parent's file is gone, the move follows whichever came before it.
-        latest = next(reversed(seen.values()), None)
-        before[move.id] = seen.get(move.parents[0], latest) if move.parents else None
-        seen[move.id] = move
-    followed = {name for move in moves for name in move.parents if name in seen and name != moves[-1].id}
-    followed |= {parent.id for parent in before.values() if parent}
-    lines = [[move] for move in moves if move.id not in followed]
-    for line in lines:
-        while parent := before[line[-1].id]:
-            line.append(parent)
-        line.reverse()
-    shared = set.intersection(*({move.id for move in line} for line in lines))
-    return sorted(
-        lines, key=lambda line: _rank([move for move in line if move.id not in shared]), reverse=True
-    )
+        parent = move.parents[0] if move.parents else None
+        if parent and parent not in before:  # its file is gone, so the move follows whichever came before it
+            parent = next(reversed(before), None)
+        followed |= {parent, *(before.keys() & move.parents)}
+        before[move.id] = parent
+    tips = [move.id for move in moves if move.id not in followed]
+    onward: dict[str | None, list[list[Event]]] = {tip: [[]] for tip in tips}
+    for move in reversed(moves):
+        if choices := onward.pop(move.id, None):
+            onward.setdefault(before[move.id], []).append([move, *max(choices, key=_rank)])
+    return onward[None], tips
 
 
-def _rank(own: list[Event]) -> tuple[object, ...]:
+def _rank(line: list[Event]) -> tuple[object, ...]:
     """A person beats an agent, who beats automatic bookkeeping. Then done, any new state, the later move."""
-    states = [move.data["state"] for move in own if "state" in move.data]
-    weight = max((_WEIGHTS.get(move.actor, 0) for move in own), default=0)
-    return weight, states[-1:] == [DONE], bool(states), [move.order for move in own[-1:]]
+    states = [move.data["state"] for move in line if "state" in move.data]
+    weight = max((_WEIGHTS.get(move.actor, 0) for move in line), default=0)
+    return weight, states[-1:] == [DONE], bool(states), [move.order for move in line[-1:]]
 
 
 def timeline(task: Task, events: list[Event]) -> list[Step]:

@@ -191,6 +191,13 @@ def test_search_finds_tasks_entries_and_documents_as_they_are_now(project):
     project.relay("search", " ", code=1)
 
 
+def test_search_reads_documents_however_they_were_saved(project):
+    for encoding, end in (("utf-16", "\r\n"), ("gbk", "\r\n"), ("utf-8", "\r")):
+        project.write(f"{encoding}.MD", f"# 说明{end}{end}用户登录{end}".encode(encoding))
+    hits = project.json("search", "登录")
+    assert [(hit["title"], hit["line"], hit["excerpt"]) for hit in hits] == [("说明", 3, "用户登录")] * 3
+
+
 @pytest.mark.parametrize(
     "name", ["STATUS.md", "daily/2026-03-02.md", "tasks/TASK-ideas.md", "tasks/README.md"]
 )

@@ -224,3 +224,29 @@ def test_a_batch_writes_the_reports_once_and_a_long_report_says_that_it_is_cut(p
     report = project.read("ledger/daily/2026-03-02.md")
     assert "… and 1 more" in report and "Earlier entries" in report and "Entry 0." not in report
     assert "Entry 0." in project.relay("daily", "2026-03-02").stdout
+
+
+def test_an_event_is_laid_out_as_prettier_would(project, ledger):
+    data = {"short": ["a\u2028", 'b": ['], "wide": ["宽" * 20, "宽" * 20], "nested": [{"rows": ["x"]}]}
+    event = ledger.append("some.kind", ["thing:1"], data)
+    text = project.read(f"ledger/events/{event.file}")
+    assert '  "subjects": ["thing:1"],\n' in text and '"wide": [\n' in text and '"rows": ["x"]\n' in text
+    ledger.reread()
+    assert ledger.get(event.id).data == data
+
+
+def test_each_fork_of_three_lines_is_judged_by_the_moves_made_since_that_fork(ledger):
+    task = actions.new(ledger, "Export")
+
+    def move(parent, actor, state):
+        return ledger.append(
+            "task.move", [task.id], {"state": state}, parents=[parent], author=by(actor).author
+        ).id
+
+    started = move(task.tips[0], "person", "doing")
+    move(started, "person", "blocked")
+    lost = [move(started, "automatic", "done"), move(task.tips[0], "agent", "doing")]
+    merged = tasks.get(ledger, task.id)
+    assert (merged.state, merged.lost) == ("blocked", lost)
+    resumed = actions.start(ledger, task.id)
+    assert (resumed.state, resumed.lost, len(resumed.tips)) == ("doing", lost, 1)
