@@ -65,7 +65,7 @@ def _entry(context):
     records = (
         param.get_help_record(context) for param in command.params if not {"-C", "--json"} & {*param.opts}
     )
-    options = [f"- `{names}`: {' '.join(text.split())}" for names, text in filter(None, records)]
+    options = [f"- `{names}`: {' '.join(text.split())}" for names, text in filter(None, records) if text]
     return "\n".join(rows + ([*options, ""] if options else []))
 
 

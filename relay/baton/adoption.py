@@ -15,6 +15,8 @@ from relay.root import STATE
 from relay.text import clip, listing, one_line
 from relay.workspace import Workspace
 
+_CARD_NUMBER = r"(?i:card|卡|指令|#|第)\W{0,2}\d{1,9}|(?<![\d-])\d{3,9}|\d{1,9} ?号"
+
 
 def language(folder: Path) -> str | None:
     """The language of the folders that are there."""
@@ -49,7 +51,9 @@ def event_data(baton: Baton, head: str | None) -> dict[str, Any]:
     }
     layout = Layout(baton.workspace, State.empty())
     cards = [name[:-3] for name in layout.names(baton.config.dirs.instructions)]
-    named = _named(cards, exact.dumps(old["card"])) if old.get("card") else _named(cards, awaiting)
+    named = (
+        _named(cards, exact.dumps(old["card"])) if old.get("card") else _named(cards, awaiting, prose=True)
+    )
     if len(named) > 1 or (not named and (role == EXECUTOR or old.get("card"))):
         raise Refused("setup.unknown-card", cards=listing(named or cards[::-1]) or "-")
     return data | (
@@ -57,11 +61,12 @@ def event_data(baton: Baton, head: str | None) -> dict[str, Any]:
     )
 
 
-def _named(stems: list[str], text: str) -> list[str]:
-    """The files that `text` names: by their whole name, else by the number in it."""
+def _named(stems: list[str], text: str, *, prose: bool = False) -> list[str]:
+    """The files that `text` names: by their whole name, else by a number that looks like a card's."""
     whole = [stem for stem in stems if re.search(rf"(?<![A-Za-z0-9]){re.escape(stem)}(?![A-Za-z0-9])", text)]
     whole = [stem for stem in whole if not any(stem != other and stem in other for other in whole)]
-    numbers = re.findall(r"\d{1,9}", text)
+    numbers = re.findall(_CARD_NUMBER if prose else r"\d{1,9}", text)
+    numbers = [re.sub(r"\D", "", number) for number in numbers]
     as_written = [stem for stem in stems if (digits := re.search(r"\d+", stem)) and digits[0] in numbers]
     return (
         whole or as_written or [stem for stem in stems if card_number(stem) in set(map(int, numbers)) - {0}]

@@ -109,6 +109,7 @@ def _messages(baton: Baton, *, with_goal: bool) -> Iterator[str]:
 
 
 def _evidence(baton: Baton, report: dict[str, Any], terms: dict[str, Any]) -> Iterator[str]:
+    position = baton.position
     for run in report.get("checks", []):
         passed = run["exit"] == 0 and not run["missing"]
         key = "brief.check-passed" if passed else "brief.check-failed"
@@ -120,6 +121,9 @@ def _evidence(baton: Baton, report: dict[str, Any], terms: dict[str, Any]) -> It
     for name in ("uncommitted", "included_changes"):
         if report.get(name):
             yield t(f"brief.{name.replace('_', '-')}", paths=listing(report[name]))
+    issuer, reporter = (baton.event(name or "").session for name in (position.issued, position.reported))
+    if reporter and reporter == issuer:
+        yield t("brief.self-issued")
     if list(baton.config.checks) != terms["project_checks"]:
         yield t("brief.checks-differ")
 

@@ -32,8 +32,8 @@ def broken(ledger: Ledger, signed: dict[str, str]) -> list[str]:
         stamp = f"{expected[:12]} {stat.st_ino} {stat.st_ctime_ns} {stat.st_mtime_ns}"
         if stamp not in intact and of_file(root / path) != expected:
             found.append(path)
-        elif stat.st_ctime_ns < settled:  # a newer file could change again within one tick of the clock
-            still_intact.add(stamp)
+        elif max(stat.st_ctime_ns, stat.st_mtime_ns) < settled:
+            still_intact.add(stamp)  # a newer file could change again within one tick of the clock
     if len(still_intact - intact) > 20:
         ledger.remember("signatures", list(still_intact))
     return found

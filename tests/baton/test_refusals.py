@@ -236,3 +236,12 @@ def test_an_accept_needs_a_clean_tree_too(reported):
     reported.draft("verdict", ACCEPT)
     reported.write("greet.sh", GREET + "# touched up by the reviewer\n")
     assert refused(reported, "--include-changes") == ["dirty-tree"]
+
+
+def test_an_executor_that_reissues_its_own_card_is_seen(issued):
+    issued.relay("recall", "--reason", "too hard", RELAY_SESSION="e")
+    issued.write(CARD_PATH, CARD.partition("```check")[0])
+    issued.relay("handoff", "--as", "reviewer", RELAY_SESSION="e")
+    issued.report(RELAY_SESSION="e")
+    brief = issued.relay("take", "reviewer").stdout
+    assert "also issued this card" in brief and "-$ sh greet.sh Ada" in brief

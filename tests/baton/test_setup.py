@@ -184,3 +184,9 @@ def test_adopt_never_guesses(empty, state, said):
     before = empty.snapshot()
     assert said in empty.relay("init", "--adopt", code=1).stderr
     assert empty.snapshot() == before
+
+
+def test_adopt_takes_no_passing_number_for_a_card(empty):
+    keep_by_hand(empty, turn="评审方", awaiting="歇 40 分钟，再定下一个目标")
+    empty.init("--adopt")
+    assert empty.state["card"] is None
