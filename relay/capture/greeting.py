@@ -1,14 +1,15 @@
 """The books' part of what a session is told when it starts. A hook calls it, so it imports little."""
 
-import re
 from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import date
 
-from relay.capture import items, settings
+from relay.capture import settings
 from relay.capture.books import rows
-from relay.capture.inbox import Inbox, Row
-from relay.capture.proposal import SHADOW
+from relay.capture.inbox import items
+from relay.capture.inbox.store import Inbox, Row
+from relay.capture.pipeline.proposal import SHADOW
+from relay.capture.session_file import short_id
 from relay.ledger import tasks
 from relay.ledger.store import Ledger
 from relay.text import clip, one_line, t
@@ -45,13 +46,6 @@ def grammar(inbox: Inbox, session: str) -> str:
     sql = "SELECT op FROM operations WHERE session = ? AND op GLOB ? ORDER BY n DESC LIMIT 100"
     used = [int(row["op"].rpartition("-")[2]) for row in inbox.rows(sql, session, f"*-{stem}-*")]
     return t("contract.grammar", stem=stem, number=f"{max(used, default=0) + 1:02}")
-
-
-def short_id(session: str) -> str:
-    """The first 8 characters of the client's own id, but the last 8 where all its ids start alike."""
-    own = session.rpartition(":")[2]
-    safe = re.sub(r"[^A-Za-z0-9_-]", "0", own)
-    return (safe[-8:] if re.match(r"ses_|\d{8}_", own) else safe[:8]).ljust(8, "0")
 
 
 def _pending(inbox: Inbox, mode: str) -> Iterator[str]:

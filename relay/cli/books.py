@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from relay.capture.books import rows
-from relay.capture.inbox import Row
+from relay.capture.inbox.store import Row
 from relay.cli import output
 from relay.cli.inbox import brief, limit_option, show_page
 from relay.cli.options import Group, jq_option, json_option, open_ledger

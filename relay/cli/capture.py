@@ -5,9 +5,10 @@ from collections import Counter
 
 import click
 
-from relay.capture import control, worker
-from relay.capture.inbox import Inbox
-from relay.capture.proposal import MODES, SHADOW
+from relay.capture.inbox import control
+from relay.capture.inbox.store import Inbox
+from relay.capture.pipeline import worker
+from relay.capture.pipeline.proposal import MODES, SHADOW
 from relay.cli import output
 from relay.cli.inbox import open_inbox
 from relay.cli.options import command, json_option

@@ -8,7 +8,7 @@ import click
 
 from relay import root, text
 from relay.capture.classifier import cases, settings, usage
-from relay.capture.inbox import Inbox
+from relay.capture.inbox.store import Inbox
 from relay.cli import output
 from relay.cli.options import command, json_option
 from relay.config import Config

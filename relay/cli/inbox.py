@@ -5,9 +5,10 @@ from typing import Any
 
 import click
 
-from relay.capture import items, settling, worker
-from relay.capture.inbox import Inbox, Page, Row
-from relay.capture.proposal import SHADOW
+from relay.capture.inbox import items, settling
+from relay.capture.inbox.store import Inbox, Page, Row
+from relay.capture.pipeline import worker
+from relay.capture.pipeline.proposal import SHADOW
 from relay.cli import output
 from relay.cli.options import group, jq_option, json_option, open_ledger, show_listing
 from relay.text import clip, one_line, t

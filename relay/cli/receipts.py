@@ -5,11 +5,13 @@ from typing import Any
 
 import click
 
-from relay.capture import blind, listings, worker
-from relay.capture import receipts as receipt_book
-from relay.capture import reconcile as reconciling
-from relay.capture.inbox import Row
-from relay.capture.proposal import MODES
+from relay.capture.audit import blind
+from relay.capture.audit import reconcile as reconciling
+from relay.capture.inbox import listings
+from relay.capture.inbox import receipts as receipt_book
+from relay.capture.inbox.store import Row
+from relay.capture.pipeline import worker
+from relay.capture.pipeline.proposal import MODES
 from relay.cli import output
 from relay.cli.inbox import brief, limit_option, open_inbox, show_page
 from relay.cli.options import command, group, jq_option, json_option

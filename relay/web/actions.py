@@ -6,9 +6,9 @@ from typing import Any
 
 from relay.baton import steering
 from relay.baton.core import Baton
-from relay.capture import control, receipts, settling
 from relay.capture.books import rows
-from relay.capture.inbox import Inbox
+from relay.capture.inbox import control, receipts, settling
+from relay.capture.inbox.store import Inbox
 from relay.errors import Refused, WrongUsage
 from relay.ledger import actions, tasks, views
 from relay.ledger.task import Task

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from relay.baton.core import Baton
-from relay.capture import control, envelopes, items, listings, shadow
+from relay.capture import envelopes
+from relay.capture.audit import shadow
 from relay.capture.classifier import usage
-from relay.capture.inbox import Inbox
+from relay.capture.inbox import control, items, listings
+from relay.capture.inbox.store import Inbox
 from relay.errors import Refused, WrongUsage
 from relay.ledger import tasks
 from relay.runner import journal

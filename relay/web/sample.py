@@ -10,9 +10,11 @@ from typing import Any
 from relay import text
 from relay.baton.core import Baton
 from relay.baton.demo import Demo
-from relay.capture import control, envelopes, worker
-from relay.capture.inbox import Inbox
-from relay.capture.proposal import APPLY
+from relay.capture import envelopes
+from relay.capture.inbox import control
+from relay.capture.inbox.store import Inbox
+from relay.capture.pipeline import worker
+from relay.capture.pipeline.proposal import APPLY
 from relay.ledger import actions
 from relay.ledger.events import Author
 from relay.ledger.store import Ledger

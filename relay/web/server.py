@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from relay.capture import worker
+from relay.capture.pipeline import worker
 from relay.web import site, tokens
 from relay.web.app import Dashboard
 from relay.web.guard import HOST

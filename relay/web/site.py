@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from relay import text
 from relay.baton.core import Baton
-from relay.capture.inbox import Inbox
+from relay.capture.inbox.store import Inbox
 from relay.errors import RelayError, from_os_error
 from relay.ledger.events import Author
 from relay.ledger.store import Ledger

@@ -4,9 +4,12 @@ import json
 import sqlite3
 from contextlib import closing
 
-from relay.capture import envelopes, greeting, items, listings, reconcile, worker
+from relay.capture import envelopes, greeting
+from relay.capture.audit import reconcile
 from relay.capture.books import rows
-from relay.capture.inbox import Inbox
+from relay.capture.inbox import items, listings
+from relay.capture.inbox.store import Inbox
+from relay.capture.pipeline import worker
 from relay.ledger import tasks
 from relay.ledger.store import Ledger
 from relay.workspace import Workspace

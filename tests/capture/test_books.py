@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from relay import text
-from relay.capture import greeting, journal
-from relay.capture.inbox import Inbox
+from relay.capture import greeting, journal, session_file
+from relay.capture.inbox.store import Inbox
 from relay.capture.markers.parser import parse
 from tests.capture.talk import SESSION, Talk, assign, marker, move, op
 
@@ -231,7 +231,7 @@ def test_the_grammar_fits_600_bytes_and_its_example_is_valid(talk, language):
     ],
 )
 def test_every_session_has_eight_characters_for_its_ops(session, short):
-    assert greeting.short_id(session) == short
+    assert session_file.short_id(session) == short
 
 
 def test_markers_are_opt_in(project):

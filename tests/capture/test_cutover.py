@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from relay.capture import worker
+from relay.capture.pipeline import worker
 from tests.capture.talk import Talk, assign, marker, move
 
 # Runs `relay drain`, and ends it without any cleanup before its Nth commit, rename or removal.

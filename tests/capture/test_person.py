@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from relay.capture import shadow
-from relay.capture.inbox import Inbox
+from relay.capture.audit import shadow
+from relay.capture.inbox.store import Inbox
 from tests.capture.talk import SESSION, assign, marker, move, op
 
 # Shadow mode

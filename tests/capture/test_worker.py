@@ -6,8 +6,9 @@ import time
 
 import pytest
 
-from relay.capture import failures, journal, sources, worker
-from relay.capture.proposal import Proposal, Retry, Source
+from relay.capture import journal
+from relay.capture.pipeline import failures, sources, worker
+from relay.capture.pipeline.proposal import Proposal, Retry, Source
 from relay.lock import locked
 from tests.capture.talk import SESSION, SETTINGS, assign, marker, move, op
 from tests.clients.model import Say, Shell

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from relay.capture.inbox import Page, Row
+from relay.capture.inbox.store import Page, Row
 from relay.errors import Refused
 from relay.ledger import views
 from relay.ledger.actions import DIRECT, Via

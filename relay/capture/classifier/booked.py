@@ -3,8 +3,8 @@
 import sqlite3
 
 from relay.capture import spool
-from relay.capture.proposal import Job
-from relay.capture.turn import Turn
+from relay.capture.pipeline.proposal import Job
+from relay.capture.pipeline.turn import Turn
 from relay.ledger.cache import Projection
 from relay.ledger.events import Event
 from relay.ledger.task import AGENT

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from relay.capture.inbox import Inbox
+from relay.capture.inbox.store import Inbox
 
 MODEL_CALL, CLASSIFIED = "model_call", "classified"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from relay.capture import spool
 from relay.capture.markers import parser
-from relay.capture.proposal import Job, Proposal, Ruling, Source
-from relay.capture.turn import Step
+from relay.capture.pipeline.proposal import Job, Proposal, Ruling, Source
+from relay.capture.pipeline.turn import Step
 from relay.text import t
 
 

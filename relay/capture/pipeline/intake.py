@@ -3,10 +3,11 @@
 import json
 from itertools import islice
 
-from relay.capture import envelopes, sources, spool
+from relay.capture import envelopes, spool
 from relay.capture.envelopes import Envelope
-from relay.capture.inbox import Inbox, storable
+from relay.capture.inbox.store import Inbox, storable
 from relay.capture.markers import parser
+from relay.capture.pipeline import sources
 
 _GIVE_TURNS = """
 UPDATE jobs SET turn = coalesce(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from relay import FORMAT
 from relay.capture import spool
-from relay.capture.proposal import SHADOW, Job, Operation, Proposal
+from relay.capture.pipeline.proposal import SHADOW, Job, Operation, Proposal
 from relay.errors import Unavailable
 from relay.root import PRIVATE
 from relay.workspace import Workspace
@@ -163,7 +163,8 @@ class Inbox:
     def _connect(self, on_disk: bool) -> sqlite3.Connection:
         if on_disk:
             self.workspace.private()
-        db = sqlite3.connect(self.path if on_disk else ":memory:", timeout=60, isolation_level=None)
+        seconds = self.workspace.config.limits.lock_seconds
+        db = sqlite3.connect(self.path if on_disk else ":memory:", timeout=seconds, isolation_level=None)
         try:
             _prepare(db)
         except BaseException:

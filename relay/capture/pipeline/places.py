@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from relay.capture import session_file
 from relay.capture.books import rows
-from relay.capture.inbox import Row
-from relay.capture.proposal import Proposal
+from relay.capture.inbox.store import Row
+from relay.capture.pipeline.proposal import Proposal
 from relay.errors import Anomaly, Refused
 from relay.ledger import task as task_events
 from relay.ledger import tasks, views

@@ -1,9 +1,10 @@
 """Failed writes as a source. One failure is an agent's everyday lot; one that persists is surfaced."""
 
-from relay.capture import items, journal, spool
-from relay.capture.inbox import Inbox
-from relay.capture.proposal import Proposal, Source
-from relay.capture.turn import Turn
+from relay.capture import journal, spool
+from relay.capture.inbox import items
+from relay.capture.inbox.store import Inbox
+from relay.capture.pipeline.proposal import Proposal, Source
+from relay.capture.pipeline.turn import Turn
 from relay.text import clip, one_line, t
 
 PERSISTS = 2

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relay import files
-from relay.capture import effects, items, journal, spool
-from relay.capture.inbox import Inbox, Row
+from relay.capture import journal, spool
+from relay.capture.inbox import items
+from relay.capture.inbox.store import Inbox, Row
 from relay.capture.markers import parser
 from relay.capture.markers.contract import CLASSES
-from relay.capture.proposal import Job
+from relay.capture.pipeline import effects
+from relay.capture.pipeline.proposal import Job
 from relay.errors import Refused
 from relay.text import clip, one_line, t
 

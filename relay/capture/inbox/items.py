@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 
 from relay.capture import spool
-from relay.capture.inbox import Inbox, Page, Row, storable
-from relay.capture.proposal import Operation
+from relay.capture.inbox.store import Inbox, Page, Row, storable
+from relay.capture.pipeline.proposal import Operation
 
 NEEDS_PERSON = ("conflict", "manual", "failure", "dead_letter", "difference", "quarantined", "review")
 KINDS = (*NEEDS_PERSON, "unrecorded", "anomaly")

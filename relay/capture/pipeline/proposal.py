@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from relay.capture.turn import Step, Turn
+    from relay.capture.pipeline.turn import Step, Turn
 
 SHADOW, APPLY = MODES = ("shadow", "apply")
 

@@ -3,10 +3,10 @@
 from importlib import import_module
 
 from relay.capture import spool
-from relay.capture.proposal import Job, Source
+from relay.capture.pipeline.proposal import Job, Source
 from relay.capture.settings import Settings
 
-_MODULES = {"markers": "markers.source", "files": "failures", "classifier": "classifier.source"}
+_MODULES = {"markers": "markers.source", "files": "pipeline.failures", "classifier": "classifier.source"}
 
 LAST_STAGE = 1
 QUICK = {spool.REPLY: "markers", spool.WRITE_FAILED: "files"}

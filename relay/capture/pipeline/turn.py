@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from relay.capture.inbox import Inbox
-from relay.capture.proposal import Job, Operation, Proposal
+from relay.capture.inbox.store import Inbox
+from relay.capture.pipeline.proposal import Job, Operation, Proposal
 from relay.capture.settings import Settings
 from relay.ledger.store import Ledger
 from relay.workspace import Workspace

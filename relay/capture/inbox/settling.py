@@ -3,11 +3,13 @@
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
-from relay.capture import effects, items, operations, places, receipts, settings, sources
-from relay.capture.inbox import Inbox, Row
-from relay.capture.items import ACCEPT, DISMISS
-from relay.capture.proposal import SHADOW, Proposal
-from relay.capture.turn import Step, Turn
+from relay.capture import settings
+from relay.capture.inbox import items, receipts
+from relay.capture.inbox.items import ACCEPT, DISMISS
+from relay.capture.inbox.store import Inbox, Row
+from relay.capture.pipeline import effects, operations, places, sources
+from relay.capture.pipeline.proposal import SHADOW, Proposal
+from relay.capture.pipeline.turn import Step, Turn
 from relay.errors import Refused, WrongUsage
 from relay.ledger import tasks
 from relay.ledger.store import Ledger

@@ -5,10 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from relay.capture import intake, items, reconcile, settings, spool
-from relay.capture.inbox import Inbox
-from relay.capture.proposal import APPLY, SHADOW
-from relay.capture.receipts import FOR_STATE, PENDING, RECONCILE_REQUIRED
+from relay.capture import settings, spool
+from relay.capture.audit import reconcile
+from relay.capture.inbox import items
+from relay.capture.inbox.receipts import FOR_STATE, PENDING, RECONCILE_REQUIRED
+from relay.capture.inbox.store import Inbox
+from relay.capture.pipeline import intake
+from relay.capture.pipeline.proposal import APPLY, SHADOW
 from relay.errors import Refused
 from relay.root import PRIVATE
 from relay.text import one_line

@@ -5,8 +5,8 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from relay.capture import items
-from relay.capture.inbox import Inbox
+from relay.capture.inbox import items
+from relay.capture.inbox.store import Inbox
 from relay.root import PRIVATE
 
 FOLDERS = ("journal", "spool/unreadable", "hooks/sessions", "audit")

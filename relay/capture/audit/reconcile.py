@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from relay.capture import blind, envelopes, items, operations, places, receipts
-from relay.capture.inbox import Inbox
+from relay.capture import envelopes
+from relay.capture.audit import blind
+from relay.capture.inbox import items, receipts
+from relay.capture.inbox.store import Inbox
 from relay.capture.markers import source as markers
-from relay.capture.proposal import MODES, SHADOW
+from relay.capture.pipeline import operations, places
+from relay.capture.pipeline.proposal import MODES, SHADOW
 from relay.ledger.store import Ledger
 from relay.text import t
 

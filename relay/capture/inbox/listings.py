@@ -2,7 +2,7 @@
 
 import json
 
-from relay.capture.inbox import Inbox, Page
+from relay.capture.inbox.store import Inbox, Page
 
 
 def jobs(inbox: Inbox, limit: int = 50) -> Page:

@@ -7,10 +7,12 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 
 from relay import text
-from relay.capture import envelopes, expiry, failures, intake, items, operations, settings, sources
-from relay.capture.inbox import Inbox, InboxFailed
-from relay.capture.proposal import APPLY, SHADOW, Job, Operation, Retry
-from relay.capture.turn import Step, Turn
+from relay.capture import envelopes, settings, standing
+from relay.capture.inbox import items
+from relay.capture.inbox.store import Inbox, InboxFailed
+from relay.capture.pipeline import expiry, failures, intake, operations, sources
+from relay.capture.pipeline.proposal import APPLY, SHADOW, Job, Operation, Retry
+from relay.capture.pipeline.turn import Step, Turn
 from relay.errors import RelayError, Unavailable
 from relay.ledger import views
 from relay.ledger.events import Author
@@ -27,22 +29,32 @@ _START = (0, "", 0)
 def drain(workspace: Workspace, *, wait: bool = True) -> Counter[str]:
     """Handle all that waits, trying each thing once. Without `wait`, leave it to a worker that is running."""
     done: Counter[str] = Counter()
-    while True:
-        with Inbox(workspace) as inbox:
-            with ExitStack() as held:
-                seconds = workspace.config.limits.lock_seconds if wait else 0
-                try:
-                    held.enter_context(locked(workspace.private() / "worker.lock", seconds))
-                except Unavailable:
-                    if wait:
-                        raise
-                    return done
-                worker = _Worker(inbox, held, done)
-                contextvars.copy_context().run(worker.run)  # it speaks the workspace's language
-            # Whoever brought something since the last look found the lock held, and counts on this look.
-            if not envelopes.count(workspace.root) and worker.newest == _newest(inbox):
-                return done
+    speaking = contextvars.copy_context()  # what is stored is in the workspace's language
+    while speaking.run(_work, workspace, wait, done):
         wait = False
+    return done
+
+
+def _work(workspace: Workspace, wait: bool, done: Counter[str]) -> bool:
+    """One spell with the worker's lock. Returns whether more has come meanwhile."""
+    text.speak(workspace.config.language)
+    with Inbox(workspace) as inbox:
+        with ExitStack() as held:
+            seconds = workspace.config.limits.lock_seconds if wait else 0
+            try:
+                held.enter_context(locked(workspace.private() / "worker.lock", seconds))
+            except Unavailable:
+                if wait:
+                    raise
+                return False
+            worker = _Worker(inbox, held, done)
+            worker.run()
+        # Whoever brought something since the last look found the lock held, and counts on this look.
+        if envelopes.count(workspace.root) or worker.newest != _newest(inbox):
+            return True
+    with suppress(RelayError, OSError):  # a session's start then works these lines out itself
+        standing.prepare(workspace)
+    return False
 
 
 def serve(workspace: Workspace, stop: threading.Event) -> None:
@@ -99,7 +111,6 @@ class _Worker:
         self.stuck_targets: set[tuple[str, str, str]] = set()
 
     def run(self) -> None:
-        text.speak(self.inbox.workspace.config.language)
         unresolved = "WHERE state IN ('pending', 'reconcile_required') ORDER BY n"
         for operation in [] if self.paused() else self.inbox.operations(unresolved):
             self.carry_out(self.turn(self.inbox.job(operation.job)), operation)

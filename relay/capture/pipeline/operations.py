@@ -3,12 +3,15 @@
 import json
 from collections.abc import Sequence
 
-from relay.capture import effects, items, places, receipts, rules, shadow, sources, spool
-from relay.capture.failures import PERSISTS
-from relay.capture.inbox import Inbox, InboxFailed, storable
+from relay.capture import spool
+from relay.capture.audit import shadow
+from relay.capture.inbox import items, receipts
+from relay.capture.inbox.store import Inbox, InboxFailed, storable
 from relay.capture.markers.contract import FORMS
-from relay.capture.proposal import Job, Operation, Proposal, Ruling
-from relay.capture.turn import Step
+from relay.capture.pipeline import effects, places, rules, sources
+from relay.capture.pipeline.failures import PERSISTS
+from relay.capture.pipeline.proposal import Job, Operation, Proposal, Ruling
+from relay.capture.pipeline.turn import Step
 from relay.errors import Refused, RelayError, from_os_error
 from relay.redact import redact
 from relay.text import clip, one_line

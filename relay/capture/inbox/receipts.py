@@ -1,8 +1,8 @@
 """One receipt for each operation, target, mode and shadow batch. Its status says how far it got."""
 
 from relay.capture import spool
-from relay.capture.inbox import Inbox
-from relay.capture.proposal import Operation
+from relay.capture.inbox.store import Inbox
+from relay.capture.pipeline.proposal import Operation
 
 RECEIVED, VERIFIED, DELIVERED, NO_ACTION, NEEDS_MANUAL, MANUAL_DONE = STATUSES = (
     "received",

@@ -1,9 +1,10 @@
 """The rules for every proposal, whatever its source. The ledger adds its own when it is asked to write."""
 
-from relay.capture import effects, items, places, sources
 from relay.capture.books import rows
-from relay.capture.proposal import Rule, Ruling
-from relay.capture.turn import Step
+from relay.capture.inbox import items
+from relay.capture.pipeline import effects, places, sources
+from relay.capture.pipeline.proposal import Rule, Ruling
+from relay.capture.pipeline.turn import Step
 from relay.text import t
 
 NEVER_AUTOMATIC = ("task:handover", "task:sleep", "task:wake")

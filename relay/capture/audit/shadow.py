@@ -1,9 +1,9 @@
 """The rehearsal ledger beside the real one."""
 
-from relay.capture import effects, places
 from relay.capture.books import rows
-from relay.capture.inbox import Inbox, Page
-from relay.capture.turn import Step
+from relay.capture.inbox.store import Inbox, Page
+from relay.capture.pipeline import effects, places
+from relay.capture.pipeline.turn import Step
 from relay.ledger import events
 from relay.ledger.store import Ledger
 

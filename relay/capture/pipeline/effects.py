@@ -4,10 +4,10 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from relay.capture import places
 from relay.capture.books import rows
-from relay.capture.proposal import Proposal, Ruling
-from relay.capture.turn import Step
+from relay.capture.pipeline import places
+from relay.capture.pipeline.proposal import Proposal, Ruling
+from relay.capture.pipeline.turn import Step
 from relay.errors import Refused
 from relay.ledger import actions
 from relay.ledger.actions import Via

@@ -1,0 +1,1 @@
+"""Checking the bookkeeping: shadow against real, reconciliation and the blind audit."""

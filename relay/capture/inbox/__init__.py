@@ -1,0 +1,1 @@
+"""What the pipeline remembers, and what a person sees of it and settles."""

@@ -1,0 +1,1 @@
+"""From the spool to the books: the worker, the proposals that it asks for, their rules and effects."""
