@@ -158,8 +158,12 @@ def _is_api(request: Request) -> bool:
 
 
 def _failure(request: Request, error: RelayError, frame: dict[str, Any] | None = None) -> Response:
-    statuses = {WrongUsage: 400, Unavailable: 503, Refused: 409 if request.method == "POST" else 404}
-    status = error.status if isinstance(error, Denied) else statuses.get(type(error), 409)
+    statuses = {
+        WrongUsage.exit_code: 400,
+        Unavailable.exit_code: 503,
+        Refused.exit_code: 409 if request.method == "POST" else 404,
+    }
+    status = error.status if isinstance(error, Denied) else statuses.get(error.exit_code, 409)
     if _is_api(request):
         return _json({"error": error.as_json()}, status)
     return _html(request, "problem" if frame else "denied", status, **(frame or {}), problem=error.as_json())

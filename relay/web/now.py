@@ -1,6 +1,5 @@
 """The Now page: who holds each ball, what to say next, and what waits for the person."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,12 +9,12 @@ from typing import Any
 
 from relay.baton import anomalies, reading
 from relay.baton.core import Baton
-from relay.baton.state import IDLE
-from relay.capture import items
+from relay.baton.state import IDLE, SUBJECT
 from relay.capture.books import rows
-from relay.capture.inbox import Inbox
+from relay.capture.inbox import items
+from relay.capture.inbox.store import Inbox
 from relay.errors import RelayError
-from relay.ledger import tasks
+from relay.ledger import log, tasks
 from relay.ledger.store import EVENTS
 from relay.ledger.task import BLOCKED, DOING, VERIFY
 from relay.root import STATE
@@ -73,6 +72,7 @@ def watched(baton: Baton) -> Iterator[Path]:
 def _ball(baton: Baton, *, sound: bool) -> dict[str, Any]:
     state, position = baton.state, baton.position
     queued = baton.layout.waiting_cards()
+    latest = reversed(log.select(baton.ledger, subject=SUBJECT, most=4 * SHOWN)[0])
     no_goal = position.phase == IDLE and not (state.goal or queued or state.messages)
     following = position.turn if sound and not (position.question or no_goal) else None
     return {
@@ -87,7 +87,9 @@ def _ball(baton: Baton, *, sound: bool) -> dict[str, Any]:
         "goal": state.goal,
         "queued": queued,
         "messages": [{"purpose": said["purpose"], "text": said["text"]} for said in state.messages.values()],
-        "history": [json.loads(line) for line in state.history[-SHOWN:][::-1]],
+        "history": [{**move.data["history"], "time": move.time} for move in latest if "history" in move.data][
+            :SHOWN
+        ],
         "budgets": [used._asdict() for used in reading.usage(baton)],
     }
 
