@@ -1,7 +1,6 @@
 """Taking secrets out of text before it is stored or sent."""
 
 import os
-import re
 
 MASK = "[redacted]"
 
@@ -118,10 +117,17 @@ def redact(text: str) -> str:
     lowered = text.lower()
     for cues, pattern, replacement in _RULES:
         if any(cue in lowered for cue in cues):
-            text = re.sub(pattern, replacement, text)
+            text = _replace(pattern, replacement, text)
     home = os.path.expanduser("~").rstrip("/\\")
     # On Windows it is also written with the other slash, and with both doubled in quoted text.
     for form in dict.fromkeys((home, home.replace("\\", "/"), home.replace("\\", "\\\\"))):
         if len(form) > 1 and form in text:
-            text = re.sub(rf"{_START}{re.escape(form)}(?![A-Za-z0-9_-])", "~", text)
+            literal = "".join(c if c.isalnum() else f"\\{c}" for c in form)
+            text = _replace(f"{_START}{literal}(?![A-Za-z0-9_-])", "~", text)
     return text
+
+
+def _replace(pattern: str, replacement: str, text: str) -> str:
+    import re  # most messages hold no cue, and this import is a good part of a hook's time
+
+    return re.sub(pattern, replacement, text)

@@ -96,4 +96,4 @@ def test_hooks_pay_for_no_heavy_import():
     code = "import sys; before = set(sys.modules); import relay.redact; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "relay.redact" in loaded.split()
-    assert not {"typing", "pathlib", "json", "hashlib"} & set(loaded.split())
+    assert not {"re", "typing", "pathlib", "json", "hashlib"} & set(loaded.split())

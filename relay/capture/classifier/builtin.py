@@ -15,7 +15,7 @@ from relay.capture.classifier.wording import clauses, cue, ends, plain, sentence
 from relay.redact import MASK
 from relay.text import clip, one_line
 
-TITLE_BYTES = 120
+_TITLE_BYTES = 120
 # Chatter is short. Of a longer message only the two ends are read, so it is never a NOOP.
 _LONG = 1200
 
@@ -45,7 +45,7 @@ def _signs(text: str) -> set[str]:
     return set(map(_sign, clauses(text)))
 
 
-def subject(message: Message) -> str:
+def _subject(message: Message) -> str:
     """The words that say what is wanted: the message, or the offer that a few words take up."""
     text = ends(message.text, _LONG)
     offer = offers.offer(message.last_reply)
@@ -55,7 +55,7 @@ def subject(message: Message) -> str:
 
 def title(message: Message) -> str:
     """The sentence that asks, else the first that says anything."""
-    text = subject(message)
+    text = _subject(message)
     said = [(sentence, _signs(sentence)) for sentence in sentences(text)]
     asking = [sentence for sentence, signs in said if "request" in signs]
     telling = [sentence for sentence, signs in said if signs - {"chatter"}]
@@ -63,12 +63,12 @@ def title(message: Message) -> str:
 
 
 def as_title(text: str) -> str:
-    line = one_line(text[: TITLE_BYTES * 4])
-    return clip(line.strip("#>*-。.!！:： ") or line, TITLE_BYTES)
+    line = one_line(text[: _TITLE_BYTES * 4])
+    return clip(line.strip("#>*-。.!！:： ") or line, _TITLE_BYTES)
 
 
 def _as_work(message: Message, by: str) -> Answer:
-    about = f"{ends(message.text, _LONG)}\n{subject(message)}"
+    about = f"{ends(message.text, _LONG)}\n{_subject(message)}"
     if continued := links.continued(about, message):
         return Answer(LINK_TO_TASK, by, title(message), continued.id)
     reworked = links.reworked(about, message)

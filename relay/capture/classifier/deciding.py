@@ -42,10 +42,10 @@ def decide_reply(classifier: Classifier, message: Message) -> Answer:
 def in_own_words(message: Message) -> Message:
     """With only the context that may be seen. A turn off the record is left out with its reply."""
     context, hidden = [], False
-    for said in message.context[-CONTEXT_MESSAGES:]:
+    for age, said in enumerate(message.context, -len(message.context)):
         if said.role == "user":
             said = Said(said.role, noise.own_words(said.text))
             hidden = noise.off_record(said.text)
-        if said.text and not hidden:
+        if said.text and not hidden and age >= -CONTEXT_MESSAGES:
             context.append(said)
     return message._replace(context=context)

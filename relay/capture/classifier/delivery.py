@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 
 from relay.capture import journal, spool
-from relay.capture.proposal import Job
-from relay.capture.turn import Turn
+from relay.capture.pipeline.proposal import Job
+from relay.capture.pipeline.turn import Turn
 from relay.errors import Unavailable
 from relay.redact import redact
 
@@ -22,14 +22,12 @@ def files(turn: Turn, prompt: Job) -> list[str]:
 
 def evidence(turn: Turn, prompt: Job) -> list[str]:
     """The files that are still there and the commits, or else the reply."""
-    last = turn._replace(job=prompt).same_turn()
-    reply = next((job for job in reversed(last) if job.kind == spool.REPLY), turn.job)
+    jobs = turn._replace(job=prompt).same_turn()
+    reply = next((job for job in reversed(jobs) if job.kind == spool.REPLY), turn.job)
     written = files(turn, prompt)[:_MOST_FILES]
     kept = [path for path in written if os.path.isfile(turn.workspace.root / os.path.expanduser(path))]
-    proof = [f"file:{path}" for path in kept] + [
-        f"commit:{made}" for made in _commits(turn, prompt, reply, written)
-    ]
-    return proof or [f"reply:{reply.id}"]
+    commits = _commits(turn, prompt, reply, written)
+    return [f"file:{path}" for path in kept] + [f"commit:{made}" for made in commits] or [f"reply:{reply.id}"]
 
 
 def _commits(turn: Turn, prompt: Job, reply: Job, written: list[str]) -> list[str]:

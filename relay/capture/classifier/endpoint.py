@@ -56,10 +56,9 @@ class Endpoint:
         body = {"model": self.settings.model, "messages": messages, "temperature": 0, **options}
         pauses, fallback = list(_PAUSES), self._fallback
         while self._calls_left:
+            sent = {name: value for name, value in body.items() if name not in _FALLBACKS[fallback]}
             try:
-                completion = self._call(
-                    purpose, {k: v for k, v in body.items() if k not in _FALLBACKS[fallback]}
-                )
+                completion = self._call(purpose, sent)
             except Failed as failure:
                 refused = failure.status in (400, 415, 422, 500, 501) and fallback + 1 < len(_FALLBACKS)
                 passing = failure.status in (0, 408, 409, 429) or failure.status >= 500

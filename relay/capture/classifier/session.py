@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from relay.capture import spool
 from relay.capture.classifier.answers import CONTEXT_MESSAGES, Candidate, Message, Said
-from relay.capture.proposal import Job
-from relay.capture.turn import Turn
+from relay.capture.pipeline.proposal import Job
+from relay.capture.pipeline.turn import Turn
 from relay.ledger import tasks
 from relay.ledger.task import DONE, OPEN, Task
 
@@ -45,7 +45,8 @@ def _made(turn: Turn, condition: str, value: str) -> list[Made]:
 
 
 def context(turn: Turn) -> list[Said]:
-    earlier = turn.earlier(CONTEXT_MESSAGES)
+    """More than a classifier sees: whether a reply is off the record shows in the prompt before it."""
+    earlier = turn.earlier(CONTEXT_MESSAGES + 4)
     return [Said("user" if job.kind == spool.PROMPT else "assistant", job.text) for job in earlier]
 
 

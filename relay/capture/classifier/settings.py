@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from relay.clients.base import user_dir
 from relay.errors import Unavailable
 
 VARIABLES = {
@@ -43,7 +44,7 @@ class Settings(NamedTuple):
 
 
 def path() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "relay", "model.toml")
+    return Path(user_dir(), "model.toml")
 
 
 def load() -> Settings | None:

@@ -17,8 +17,8 @@ from relay.capture.classifier.answers import (
 )
 from relay.capture.classifier.session import Made
 from relay.capture.classifier.usage import CLASSIFIED, MODEL_CALL, Call
-from relay.capture.proposal import Proposal, Source
-from relay.capture.turn import Turn
+from relay.capture.pipeline.proposal import Proposal, Source
+from relay.capture.pipeline.turn import Turn
 from relay.errors import Unavailable
 from relay.ledger.task import AUTOMATIC, DOING, DONE, OPEN, VERIFY
 from relay.text import clip, one_line, t
@@ -54,7 +54,7 @@ def _prompt(turn: Turn) -> list[Proposal]:
 
 def _create(answer: Answer, said: str) -> Proposal:
     title = answer.title or builtin.as_title(said)
-    goal = "" if builtin.as_title(said) == title and not title.endswith("…") else clip(said, _GOAL_BYTES)
+    goal = clip(said, _GOAL_BYTES) if len(said) > len(title) + 1 else ""  # else the title says it all
     links = {"continues": answer.task, "rework_of": answer.rework_of}
     return Proposal("task:create", {"title": title, "goal": goal, **links, "start": True})
 
@@ -70,13 +70,8 @@ def _close(turn: Turn, earlier: Made) -> Proposal:
     """What was never delivered is closed as unproven, whatever files it left."""
     delivered = earlier.task.state == VERIFY
     proof = delivery.evidence(turn, earlier.prompt) if delivered else [f"reply:{turn.job.id}"]
-    fields = {
-        "key": earlier.task.id,
-        "state": DONE,
-        "evidence": proof,
-        "reason": t("classifier.closed-by-next"),
-    }
-    return Proposal("task:move", fields)
+    reason = t("classifier.closed-by-next")
+    return Proposal("task:move", {"key": earlier.task.id, "state": DONE, "evidence": proof, "reason": reason})
 
 
 def _reply(turn: Turn) -> list[Proposal]:
@@ -85,42 +80,30 @@ def _reply(turn: Turn) -> list[Proposal]:
         return []
     task = own.task
     if touched := booked.by_the_agent(turn, own.prompt):
-        duplicate = task.id not in touched and _is_ours_to_close(turn, own)
-        return (
-            [Proposal("task:drop", {"key": task.id, "reason": t("classifier.duplicate")})]
-            if duplicate
-            else []
-        )
+        drop = Proposal("task:drop", {"key": task.id, "reason": t("classifier.duplicate")})
+        return [drop] if task.id not in touched and _is_ours_to_close(turn, own) else []
     if task.state not in OPEN:
-        return [] if _closed_in_its_turn(turn, own) else [_late(own)]
-    if task.state == VERIFY:
-        return []
-    written = delivery.files(turn, own.prompt)
+        late = Proposal("review", {"key": task.id, "state": DONE, "reason": t("classifier.late", id=task.id)})
+        return [] if _closed_in_its_turn(turn, own) else [late]
+    return [] if task.state == VERIFY else [_outcome(turn, own)]
+
+
+def _outcome(turn: Turn, own: Made) -> Proposal:
+    task, written = own.task, delivery.files(turn, own.prompt)
     message = Message(turn.job.text, session.context(turn), [Candidate(task.id, task.title)], files=written)
     answer = _ask(turn, lambda classifier: deciding.decide_reply(classifier, message))
     reason = clip(one_line(answer.reason), 600)
     if answer.action != PROPOSE_STATUS:
-        return [
-            Proposal(
-                "anomaly", {"key": task.id, "reason": t("classifier.not-delivered", missing=reason or "-")}
-            )
-        ]
-    outcome = (
-        {"evidence": delivery.evidence(turn, own.prompt)} if answer.state == DONE else {"reason": reason}
-    )
-    return [Proposal("task:move", {"key": task.id, "state": answer.state, **outcome})]
+        missing = t("classifier.not-delivered", missing=reason or "-")
+        return Proposal("anomaly", {"key": task.id, "reason": missing})
+    why = {"evidence": delivery.evidence(turn, own.prompt)} if answer.state == DONE else {"reason": reason}
+    return Proposal("task:move", {"key": task.id, "state": answer.state, **why})
 
 
 def _closed_in_its_turn(turn: Turn, own: Made) -> bool:
     """A turn that goes on after a reminder ends twice. The second end is no news."""
     moves = (op for op in turn.operations() if op.state == "applied" and op.row == own.task.id)
     return any(move.fingerprint == own.task.fingerprint for move in moves)
-
-
-def _late(own: Made) -> Proposal:
-    return Proposal(
-        "review", {"key": own.task.id, "state": DONE, "reason": t("classifier.late", id=own.task.id)}
-    )
 
 
 def _session_end(turn: Turn) -> list[Proposal]:
@@ -149,7 +132,7 @@ def settled(turn: Turn, kind: str, accepted: bool) -> None:
     job = turn.job
     ours = any(op.job == job.n and op.proposal.action == kind for op in turn.operations())
     if job.kind == spool.PROMPT and job.text and ours:
-        message = Message(job.text, session.context(turn))
+        message = deciding.in_own_words(Message(job.text, session.context(turn)))
         cases.add_correction(turn.workspace, job.id, message, CREATE_TASK if accepted else NOOP)
 
 
