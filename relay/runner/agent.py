@@ -40,11 +40,11 @@ def allowed_commands(baton: Baton, plan: Plan) -> list[str]:
 
 def prompt(baton: Baton, client: str) -> str:
     """The fixed phrase, after the fixed opener where the client would not load L0 by itself."""
-    workspace = baton.workspace
     phrase = baton.say("run.go-execute" if baton.position.turn == EXECUTOR else "run.go-review")
-    own_file = entry.IMPORTS[client][0] if client in entry.IMPORTS else None
-    shadow = CLIENTS[client].shadowed_by if client in CLIENTS else None
-    unloaded = (own_file and entry.lacks_import(workspace, own_file)) or (shadow and baton.exists(shadow))
+    known = CLIENTS.get(client)
+    if not known or not known.own_file or (known.loads_agents_md and not baton.exists(known.own_file)):
+        return phrase
+    unloaded = entry.lacks_import(baton.workspace, known.own_file)
     return baton.say("run.opener", phrase=phrase) if unloaded else phrase
 
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -111,7 +110,7 @@ class Mark:
             self.since, self.turn = float(kept["since"]), kept["turn"] and Turn(*kept["turn"])
 
     def set(self, turn: Turn | None) -> None:
-        self.since, self.turn = self.since or time.time(), turn
+        self.turn = turn
         begun = turn and turn[: Turn._fields.index("handoff")]
         files.write(self._path, json.dumps({"since": self.since, "turn": begun}).encode(), durable=False)
 

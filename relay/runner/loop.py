@@ -81,11 +81,11 @@ class Run:
 
     def _resume(self) -> None:
         baton, mark = self.baton, self._mark
-        if mark.since is None:
-            mark.set(None)
-        else:
-            recovery.remove_git_locks(baton, mark)
-            mark.touch()
+        was_cut_off = mark.since is not None
+        recovery.remove_git_locks(baton, mark)
+        mark.since = time.time()  # a lock from between the runs must not pass for this one's
+        mark.set(mark.turn)
+        if was_cut_off:
             recovery.finish_tell(baton)
         recovery.finish_handoff(baton)
         if mark.turn:

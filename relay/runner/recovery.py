@@ -20,16 +20,18 @@ _LINGER_SECONDS = 10
 
 def remove_git_locks(baton: Baton, mark: Mark) -> None:
     """The locks of a git that was killed with the run: made while it lived, and held by nobody now."""
+    if mark.since is None:
+        return
     repo = baton.workspace.repo
     locks = [
         repo.git_dir / "index.lock",
         repo.git_dir / "HEAD.lock",
         *repo.common_dir.glob("refs/heads/**/*.lock"),
     ]
-    for lock in locks if mark.since else ():
+    for lock in locks:
         with suppress(OSError):
             made = lock.stat().st_mtime
-            if (mark.since or 0) - 1 <= made <= mark.until + _LINGER_SECONDS:
+            if mark.since - 1 <= made <= mark.until + _LINGER_SECONDS:
                 time.sleep(1)  # an editor's built-in git has no process to find, but is quick
                 if not _git_is_running(baton) and lock.stat().st_mtime == made:
                     lock.unlink()

@@ -28,7 +28,7 @@ def _spent(seconds: float, usage: Usage) -> str:
     if usage.input_tokens is not None:
         parts.append(t("run.tokens", count=usage.input_tokens + (usage.output_tokens or 0)))
     if usage.cost_usd is not None:
-        parts.append(f"${usage.cost_usd:.2f}")
+        parts.append(f"${usage.cost_usd:.{2 if usage.cost_usd >= 0.01 else 4}f}")
     return ", ".join(parts)
 
 

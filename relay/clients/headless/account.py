@@ -57,7 +57,8 @@ class Account:
         self.error: str | None = None
         self.refused: list[str] = []
         """Commands that the client would not run for lack of permission."""
-        self.counted: set[str] = set()
+        self.seen: dict[str, str] = {}
+        """By id, the messages or tool calls that a later record may repeat or refer to."""
         self._plain: deque[str] = deque(maxlen=5)
 
     def feed(self, line: str) -> None:
@@ -80,7 +81,10 @@ class Account:
             if exit_code in (126, 127):  # the shell's codes for a program that it can't start
                 return NOT_INSTALLED
             self.said = ""  # the model's words are no sign of what befell the client
-        return next((kind for kind, sign in _SIGNS if re.search(sign, self.words, re.IGNORECASE)), CRASHED)
+        # Gemini gives the HTTP status only in the dump that it prints before its record.
+        texts = (self.words, "\n".join(self._plain))
+        found = (kind for text in texts for kind, sign in _SIGNS if re.search(sign, text, re.IGNORECASE))
+        return next(found, CRASHED)
 
 
 def _usage(fresh: int, cached: int, output: int, cost: float | None = None) -> Usage:
@@ -94,8 +98,8 @@ def _claude(account: Account, record: dict[str, Any]) -> None:
         fresh = counts["input_tokens"] + (counts.get("cache_creation_input_tokens") or 0)
         return _usage(fresh, counts.get("cache_read_input_tokens") or 0, counts["output_tokens"], cost)
 
-    if record["type"] == "assistant" and (message := record["message"])["id"] not in account.counted:
-        account.counted.add(message["id"])  # each block of a message repeats its usage
+    if record["type"] == "assistant" and (message := record["message"])["id"] not in account.seen:
+        account.seen[message["id"]] = ""  # each block of a message repeats its usage
         account.usage = account.usage.plus(usage(message["usage"]))
     elif record["type"] == "result":
         account.said = str(record.get("result") or " ".join(record.get("errors", [])))
@@ -125,6 +129,9 @@ def _gemini(account: Account, record: dict[str, Any]) -> None:
         account.said = (account.said + record["content"])[-2000:]  # it comes in pieces
     elif record["type"] == "tool_use":
         account.said = ""
+        account.seen[record["tool_id"]] = str(record["parameters"].get("command", record["tool_name"]))
+    elif record["type"] == "tool_result" and record["error"]["type"] == "policy_violation":
+        account.refused.append(account.seen[record["tool_id"]])
     elif record["type"] == "result":
         if record["status"] == "error":
             account.error = str(record["error"]["message"])
@@ -141,6 +148,8 @@ def _opencode(account: Account, record: dict[str, Any]) -> None:
         account.usage = account.usage.plus(
             _usage(counts["input"] + cache["write"], cache["read"], output, cost)
         )
+    elif record["type"] == "tool_use" and "rule which prevents" in record["part"]["state"]["error"]:
+        account.refused.append(str(record["part"]["state"]["input"]["command"]))
     elif record["type"] == "text":
         account.said = str(record["part"]["text"])
     elif record["type"] == "error":

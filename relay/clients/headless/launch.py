@@ -34,7 +34,9 @@ def _codex(needs: Needs) -> Launch:
     # Its sandbox confines commands instead of listing them, and makes git's folders read-only.
     writable = [word for folder in needs.git_dirs for word in ("--add-dir", str(folder))]
     access = ["danger-full-access"] if needs.full_access else ["workspace-write", *writable]
-    return Launch(["exec", "--json", needs.prompt, "-c", "approval_policy=never", "--sandbox", *access])
+    # A login shell would set the PATH anew, and lose a relay that lives in a virtual environment.
+    settings = ["-c", "approval_policy=never", "-c", "allow_login_shell=false"]
+    return Launch(["exec", "--json", needs.prompt, *settings, "--sandbox", *access])
 
 
 def _gemini(needs: Needs) -> Launch:
@@ -58,16 +60,18 @@ def _hermes(needs: Needs) -> Launch:
 class Client(NamedTuple):
     launch: Callable[[Needs], Launch]
     reports_cost: bool
+    own_file: str | None = None
+    """An instruction file that the client loads instead of AGENTS.md."""
+    loads_agents_md: bool = True
+    """Where there is no such file."""
     confinable: bool = True
     """False where the headless mode approves everything."""
-    shadowed_by: str | None = None
-    """A file that the client loads instead of AGENTS.md."""
 
 
 CLIENTS = {
-    "claude": Client(_claude, reports_cost=True),
-    "codex": Client(_codex, reports_cost=False, shadowed_by="AGENTS.override.md"),
-    "gemini": Client(_gemini, reports_cost=False),
+    "claude": Client(_claude, reports_cost=True, own_file="CLAUDE.md"),
+    "codex": Client(_codex, reports_cost=False, own_file="AGENTS.override.md"),
+    "gemini": Client(_gemini, reports_cost=False, own_file="GEMINI.md", loads_agents_md=False),
     "opencode": Client(_opencode, reports_cost=True),
-    "hermes": Client(_hermes, reports_cost=True, confinable=False, shadowed_by=".hermes.md"),
+    "hermes": Client(_hermes, reports_cost=True, confinable=False, own_file=".hermes.md"),
 }

@@ -1,0 +1,3 @@
+from tests.clients.harness import clients
+
+__all__ = ["clients"]
