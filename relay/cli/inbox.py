@@ -71,7 +71,7 @@ note_option = click.option("--note", default="", metavar="TEXT", help="Why, or w
 @note_option
 @json_option
 def accept(ids: tuple[int, ...], title: str | None, expect: str | None, note: str) -> None:
-    """Do what an item proposes: make the task, make the move, or try again."""
+    """Make an item's task or move, or try it again."""
     _settle(ids, items.ACCEPT, title=title, expect=expect, note=note)
 
 

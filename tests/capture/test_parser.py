@@ -71,7 +71,10 @@ def test_a_marker_as_it_is_really_typed(typed):
         (marker("fact", 1, title="长" * 700), "bad-value"),
         (assign(1, "A", expect_absent="yes"), "bad-value"),
         (marker("task:done", 1, key="k", expect="e", evidence=[]), "bad-value"),
+        (marker("task:done", 1, key="k", expect="e", evidence=["a"] * 21), "bad-value"),
         (marker("fact", 1, title="A", op="fact-1"), "bad-op"),
+        (marker("fact", 1, title="A", op="fact-20261023-a1b2c3d4-1"), "bad-op"),
+        (marker("fact", 1, title="A", op=op("fact", 1) + "x"), "bad-op"),
         (marker("fact", 1, title="A", op=op("task", 1)), "bad-op"),
         (marker("fact", 1, title="A", op="fact-20261345-a1b2c3d4-01"), "bad-op"),
         (marker("fact", 1, title="A", op="fact-20261023-a1b2-01"), "bad-op"),
@@ -100,6 +103,7 @@ def test_a_payload_does_not_reach_into_the_next_line():
         (f"{FACT} | a {OTHER} | b", ["a", "b"]),
         (f"- {FACT} | a\n- {OTHER}", ["a", ""]),
         (f"{FACT} | see [task] below\nmore", ["see [task] below\nmore"]),
+        (f"{FACT} | a\n- [task:done] {{broken\nb", ["a\nb"]),
         (f"{FACT} | run\n```\n{OTHER}\n```", [f"run\n```\n{OTHER}\n```"]),
     ],
 )
@@ -118,6 +122,7 @@ def test_the_text_ends_at_the_next_valid_marker_or_a_blank_line(message, texts):
         "```\n    ```\n{}\n```",
         "```\n> ```\n{}\n```",
         "1. ```\n   {}\n   ```",
+        "- ```\n  {}\n  ```",
         "> ```\n> {}\n> ```",
         "``` {}\n```",
     ],
@@ -127,7 +132,7 @@ def test_fenced_code_is_not_scanned(code):
 
 
 def test_a_fence_that_is_never_closed_runs_to_the_end_and_inline_code_is_no_fence():
-    assert ops(f"```\n{FACT}") == []
+    assert ops(f"\ufeff```\n{FACT}") == []
     assert ops(f"```x``` y\n{FACT}") == [op("fact", 1)]
 
 
@@ -149,6 +154,19 @@ def test_corpus_tags_are_found_in_what_remains():
     )
     notes = parse(message, ["#idea", "洞察", ""]).notes
     assert notes == [("idea", "cache it", 1), ("洞察", "用户不读文档", 2), ("idea", "worth a try", 4)]
+
+
+def test_tags_are_not_looked_for_in_code_links_or_payloads():
+    in_payload = marker("fact", 1, title="a #idea b")
+    message = f"#idea first {in_payload}\n```\n#idea code\n```\n[idea](url) link\n#idea"
+    assert parse(message, ["idea"]).notes == [("idea", "first", 1)]
+
+
+def test_names_are_in_any_case_and_values_are_one_bounded_line():
+    found = parse(marker("fact", 1, "x" * 20_000, TITLE=" a\n\x1bb ") + "\r[fact] " + "y" * 5000)
+    assert found.markers[0].fields == {"title": "a b"}
+    assert len(found.markers[0].text.encode()) == parser.TEXT_BYTES
+    assert [(len(bad.span.encode()), bad.line) for bad in found.quarantined] == [(parser.VALUE_BYTES, 2)]
 
 
 def test_fuzz_finds_exactly_the_markers_that_stand_in_the_open():

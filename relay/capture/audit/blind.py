@@ -81,7 +81,7 @@ def seal(inbox: Inbox, path: Path, sample: int | None = None) -> Row:
         if inbox.change(sql, json.dumps(expected), digest, spool.now(), audit):
             for number, turn in enumerate(turns, 1):
                 wanted = [entry for entry in expected if entry.turn == number]
-                _compare(inbox, [inbox.job(n) for n in turn["jobs"]], wanted, f"{audit}.{number}")
+                _compare(inbox, [inbox.job(n) for n in turn["jobs"]], wanted, audit=audit, turn=number)
         elif inbox.value("SELECT seal FROM samples WHERE id = ?", audit) != digest:
             raise Refused("reconcile.sealed-already", audit=audit)
     differences = items.listing(inbox, ["difference"], limit=0).rows[::-1]
@@ -118,7 +118,7 @@ def _entry(line: str, number: int, turns: int) -> Expected:
     return entry._replace(title=clip(entry.title, 300))
 
 
-def _compare(inbox: Inbox, jobs: list[Job], expected: list[Expected], where: str) -> None:
+def _compare(inbox: Inbox, jobs: list[Job], expected: list[Expected], **where: int) -> None:
     """A turn must have touched as many rows of each book as expected. Titles only say which are left over."""
     recorded: dict[str, dict[str, str]] = {book: {} for book in BOOKS}
     for job in jobs:
@@ -137,9 +137,7 @@ def _compare(inbox: Inbox, jobs: list[Job], expected: list[Expected], where: str
         )
         for key, titles in (("reconcile.audit-missed", missed), ("reconcile.audit-extra", extra)):
             for title in titles:
-                items.add(
-                    inbox, "difference", jobs[0].n, t(key, language, where=where, book=book, title=title)
-                )
+                items.add(inbox, "difference", jobs[0].n, t(key, language, **where, book=book, title=title))
 
 
 def _unmatched(wanted: list[str], found: list[str]) -> tuple[list[str], list[str]]:

@@ -104,6 +104,7 @@ class _Reader:
         position = 0
         while not fenced and (head := _HEAD.search(line, position)):
             before = line[position : head.start()]
+            starts_line = not position and not before.strip(" \t>-*+`")
             self.find_tags(before, number)
             try:
                 marker, end = _marker(head, number)
@@ -111,10 +112,10 @@ class _Reader:
                 reason, detail = (clip(one_line(word), 80) for word in invalid.args)
                 span = clip(line[head.start() :], VALUE_BYTES)
                 self.found.quarantined.append(Quarantined(reason, detail, span, number))
+                if starts_line:  # a failed marker, not a word in the text of the one before
+                    return
                 break
-            self.add_text(
-                before if position or before.strip(" \t>-*+`") else ""
-            )  # not the next item's bullet
+            self.add_text("" if starts_line else before)
             self.end_text()
             self.found.markers.append(marker)
             bar = _BAR.match(line, end)
