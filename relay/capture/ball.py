@@ -19,8 +19,9 @@ def brief(call: Call, phrase: str, beside: str) -> str:
     try:
         call.fallback = f"{line.render(line.peek(call.root))}\n{call.fallback}"
         from relay.baton import brief as briefs
+        from relay.baton.core import Baton
 
-        baton = call.baton()
+        baton = Baton(call.workspace())
         given = briefs.look(baton) if phrase == LOOK else briefs.take(baton, phrase, call.session)
         text = f"{t('hooks.ran-it', command=command)}\n{given.text}"
     except RelayError as error:
@@ -35,7 +36,9 @@ def reminder(call: Call) -> str | None:
     bystander = call.guest or phrase == LOOK or (not phrase and "RELAY_PROMPT" in os.environ)
     if bystander or call.session not in turn.get("takers", ()):
         return None
-    baton = call.baton()
+    from relay.baton.core import Baton
+
+    baton = Baton(call.workspace())
     state, position = baton.state, baton.position
     busy = position.card or state.goal or state.messages or baton.layout.waiting_cards()
     if state.grant != turn["grant"] or position.question or not busy:

@@ -45,9 +45,10 @@ def _a_signed_document(call: Call, paths: list[str]) -> str | None:
     documents = [path for path in paths if path.lower().startswith(folders)]
     if not any(os.path.exists(os.path.join(call.root, path)) for path in documents):
         return None
+    from relay.baton.core import Baton
     from relay.baton.drafting import amendable_card
 
-    baton = call.baton()
+    baton = Baton(call.workspace())
     signed = {path.lower() for path in baton.state.signed}
     if card := amendable_card(baton):
         signed.discard(baton.layout.card(card).lower())

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import _thread
-import json
 import os
 import time
 
-from relay import __version__
+from relay import __version__, quickjson
 from relay.capture import triggers
 from relay.capture.hook_call import Call
 from relay.clients import base, pulse
@@ -25,7 +24,7 @@ WAIT_SECONDS = 6.0
 def main(args: list[str]) -> int:
     name = next((arg.lower() for arg in args if not arg.startswith("-")), "")
     if name not in base.NAMES:
-        _write(2, f"usage: relay hook {{{','.join(base.NAMES)}}} < payload.json")
+        _write(2, f"usage: relay hook {{{','.join(base.NAMES)}}} < payload.json".encode())
         return 0
     hook = _Hook(base.named(name), scope="user" if "--user" in args else "project")
     try:
@@ -48,7 +47,7 @@ class _Hook:
         data = self.read()
         if data == base.PROBE:
             return {"relay": __version__}
-        event = self.client.read(json.loads(data.decode("utf-8-sig", "replace"))) if data.strip() else None
+        event = self.client.read(quickjson.loads(data)) if data.strip() else None
         self.call = Call.of(self.client, event, self.scope) if event else None
         return self.call and triggers.handle(self.call)
 
@@ -83,13 +82,13 @@ class _Hook:
         """Only one of the two threads gets to answer."""
         first = self.finishing.acquire(blocking=False)
         if first and reply:
-            _write(1, json.dumps(reply))  # ASCII, whatever code page the client decodes it with
+            _write(1, quickjson.dumps(reply, ascii_only=True))  # right in whichever code page it is read
         return first
 
 
-def _write(descriptor: int, line: str) -> None:
+def _write(descriptor: int, line: bytes) -> None:
     try:
         with open(descriptor, "wb", closefd=False) as stream:
-            stream.write(f"{line}\n".encode())
+            stream.write(line + b"\n")
     except OSError:
         return  # the client has stopped listening

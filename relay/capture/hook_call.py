@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
-from contextlib import suppress
 
-from relay import files, root, text
+from relay import files, quickjson, root, text
 from relay.baton.sessions import file_stem
 from relay.capture import home_ledger, hook_settings, spool
 from relay.clients import base, pulse
@@ -16,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from relay.baton.core import Baton
+    from relay.workspace import Workspace
 
 LOCK_SECONDS = 0.1
 
@@ -63,17 +61,16 @@ class Call:
 
     # The workspace
 
-    def baton(self) -> Baton:
-        """The slow way in, with the ledger behind it."""
+    def workspace(self) -> Workspace:
+        """The slow way in, for the ledger and the baton. No lock is waited for."""
         from pathlib import Path
 
         from relay import config
-        from relay.baton.core import Baton
         from relay.workspace import Workspace
 
         settings = config.load(Path(self.root))
         limits = settings.limits._replace(lock_seconds=LOCK_SECONDS)
-        return Baton(Workspace(Path(self.root), settings._replace(limits=limits)))
+        return Workspace(Path(self.root), settings._replace(limits=limits))
 
     def targets(self) -> list[str]:
         """The files of a write, with links followed."""
@@ -86,11 +83,7 @@ class Call:
         return path[len(prefix) :].replace(os.sep, "/") if path.lower().startswith(prefix.lower()) else None
 
     def peek(self, *path: str) -> dict[str, Any]:
-        """A JSON object in `.relay/`. One that is missing or damaged is empty."""
-        with suppress(OSError, ValueError), open(os.path.join(self.root, root.PRIVATE, *path), "rb") as file:
-            if isinstance(found := json.loads(file.read()), dict):
-                return found
-        return {}
+        return quickjson.peek(os.path.join(self.root, root.PRIVATE, *path))
 
     # The session
 
@@ -113,7 +106,7 @@ class Call:
 
     def remember(self, **values: object) -> None:
         self.memory |= values
-        files.write(self._file("json"), json.dumps(self.memory).encode(), durable=False)
+        files.write(self._file("json"), quickjson.dumps(self.memory), durable=False)
 
     def first(self, *what: str | None) -> bool:
         """True once in a session for each `what`, even among hooks that run side by side."""
@@ -126,9 +119,10 @@ class Call:
     def is_twin(self, context: str) -> bool:
         """Whether relay is installed for both the user and the project, and the other hook says this."""
         what = (self.event.name, self.turn, context)
-        with suppress(OSError):
+        try:
             return self.first(*what, self.scope) and not self.first(*what)
-        return False
+        except OSError:
+            return False
 
     def _file(self, suffix: str) -> str:
         return os.path.join(root.private_dir(self.root, "hooks", "sessions"), f"{self._stem}.{suffix}")

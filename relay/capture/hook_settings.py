@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import zlib
-from contextlib import suppress
 
-from relay import __version__, files, text
+from relay import __version__, files, quickjson, text
 from relay.root import PRIVATE, SETTINGS, private_dir
 
 TYPE_CHECKING = False
@@ -15,18 +13,19 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+_CACHE = "settings-cache.json"
+
 
 def load(root: str, failed: Callable[[Exception], None]) -> dict[str, Any]:
     """Settings that can't be read are reported, and the hook goes on with the defaults."""
-    stamp = None
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        with open(os.path.join(root, SETTINGS), "rb") as file:
-            stamp = [__version__, root, zlib.crc32(file.read(2**20))]
-        with open(os.path.join(root, PRIVATE, "hooks", "settings-cache.json"), "rb") as file:
-            kept: dict[str, Any] = json.loads(file.read())
-        if kept["stamp"] == stamp:
-            return kept
+    with open(os.path.join(root, SETTINGS), "rb") as file:
+        stamp = [__version__, root, zlib.crc32(file.read(2**20))]
+    kept = quickjson.peek(os.path.join(root, PRIVATE, "hooks", _CACHE))
+    return kept if kept.get("stamp") == stamp else _parse(root, stamp, failed)
 
+
+def _parse(root: str, stamp: object, failed: Callable[[Exception], None]) -> dict[str, Any]:
+    from contextlib import suppress
     from pathlib import Path
 
     from relay import config
@@ -41,6 +40,6 @@ def load(root: str, failed: Callable[[Exception], None]) -> dict[str, Any]:
         failed(error)
         return hook_table.digest(settings._replace(tables={}))
     with suppress(OSError):
-        path = os.path.join(private_dir(root, "hooks"), "settings-cache.json")
-        files.write(path, json.dumps({**found, "stamp": stamp}).encode(), durable=False)
+        path = os.path.join(private_dir(root, "hooks"), _CACHE)
+        files.write(path, quickjson.dumps({**found, "stamp": stamp}), durable=False)
     return found

@@ -7,7 +7,6 @@ from relay import config
 from relay.errors import Unavailable
 from relay.text import t
 
-DEFAULT_BYTES = 2000
 MAX_CHARS = 6000
 
 # Words that say nothing about what a rule is about.
@@ -27,7 +26,8 @@ class Reminder(NamedTuple):
 
 
 class Table(NamedTuple):
-    context_chars: int = DEFAULT_BYTES
+    context_chars: int = MAX_CHARS
+    """Only if it is given. Else the budget is 2 KB."""
     reminders: list[object] = []  # noqa: RUF012 (a NamedTuple's default, never changed)
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
+from relay import quickjson
 from relay.capture import spool
 from relay.files import StrPath
 from relay.root import PRIVATE, private_dir
@@ -18,7 +18,7 @@ def add(root: StrPath, session: str, turn: str | None, path: str, result: str) -
     entry = {"time": time, "session": session, "turn": turn, "path": path, "result": result}
     # One unbuffered append, so that lines from parallel hooks never mix.
     with open(os.path.join(private_dir(root, FOLDER), f"{time[:10]}.jsonl"), "ab", buffering=0) as file:
-        file.write(f"{json.dumps(entry, ensure_ascii=False)}\n".encode("utf-8", "replace"))
+        file.write(quickjson.dumps(entry) + b"\n")
 
 
 def entries(root: StrPath, since: str = "") -> list[dict[str, str]]:
@@ -29,7 +29,7 @@ def entries(root: StrPath, since: str = "") -> list[dict[str, str]]:
         with open(os.path.join(folder, name), "rb") as file:
             for line in file:
                 try:
-                    if (entry := json.loads(line))["time"] >= since:
+                    if (entry := quickjson.loads(line))["time"] >= since:
                         found.append(entry)
                 except (ValueError, LookupError, TypeError):
                     continue

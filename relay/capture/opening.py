@@ -1,16 +1,12 @@
 """What a session is told when it starts: the next step first, and no more than its budget."""
 
 from relay.baton import line
-from relay.capture import greeting, session_file
+from relay.capture import session_file, standing
 from relay.capture.hook_call import Call
-from relay.capture.hook_table import DEFAULT_BYTES
 from relay.errors import RelayError
-from relay.ledger import daily, tasks
-from relay.ledger.store import Ledger
-from relay.ledger.task import Task
-from relay.text import clip, one_line, t
+from relay.text import clip, t
 
-MOST_TASKS = 60
+DEFAULT_BYTES = 2000
 
 
 def context(call: Call) -> str:
@@ -18,13 +14,14 @@ def context(call: Call) -> str:
         session_file.ensure(call.root, call.session)
     rows = [] if call.guest else [_ball(call)]
     call.fallback = _within_budget(call, rows)
-    with call, call.baton().ledger as ledger:
-        pending = greeting.lines(ledger, call.session)
-        work = _work(ledger, call.project if call.guest else None)
+    with call:
+        ready = None if call.guest or call.memory else standing.ready(call.root, call.session)
+        project = call.project if call.guest else None
+        work, books = ready or standing.gather(call.workspace(), call.session, project)
         # Both lists are cut from their ends, so that neither can crowd the other out.
-        while not _fits(call, [*rows, *work, *pending]) and max(len(work), len(pending)) > 1:
-            max(work, pending, key=lambda lines: len("".join(lines[1:]))).pop()
-        rows += [*work, *pending]
+        while not _fits(call, [*rows, *work, *books]) and max(len(work), len(books)) > 1:
+            max(work, books, key=lambda lines: len("".join(lines[1:]))).pop()
+        rows += [*work, *books]
     return _within_budget(call, rows)
 
 
@@ -33,22 +30,6 @@ def _ball(call: Call) -> str:
         return f"relay: {line.render(line.peek(call.root))}\n{t('hooks.bystander')}"
     except RelayError as error:
         return f"relay: {clip(error.as_text(), line.BUDGET)}"
-
-
-def _work(ledger: Ledger, project: str | None) -> list[str]:
-    only = tasks.STILL_OPEN._replace(project=project) if project else tasks.STILL_OPEN
-    today = daily.summary(daily.counts(ledger, f"{ledger.now():%Y-%m-%d}"))
-    heading = [t("hooks.today", summary=today)] if today else []
-    if listed := tasks.select(ledger, only, most=MOST_TASKS):
-        heading.append(t("hooks.open-tasks", count=tasks.count(ledger, only)))
-    return ["\n".join(heading), *map(_row, listed)] if heading else []
-
-
-def _row(task: Task) -> str:
-    step = f" → {clip(one_line(task.next), 90)}" if task.next else ""
-    return (
-        f"- {task.id} {t(f'state.{task.state}')} [{task.fingerprint}] {clip(one_line(task.title), 90)}{step}"
-    )
 
 
 def _fits(call: Call, rows: list[str]) -> bool:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
-from contextlib import suppress
 
+from relay import quickjson
 from relay.capture import spool
 from relay.capture.hook_call import Call
 from relay.clients import base, transcript
@@ -54,15 +52,19 @@ def _messages(pieces: list[base.Piece], final: str) -> list[str]:
 
 
 def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str) and value.startswith('{"'):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value)  # some tools' results are JSON inside a string
     if isinstance(value, str):
-        yield value
+        try:  # some tools' results are JSON inside a string
+            yield from _strings(quickjson.loads(value)) if value.startswith('{"') else [value]
+        except ValueError:
+            yield value
     elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _strings(inner)
 
 
 def _marker_shaped(text: str) -> list[str]:
-    return re.findall(r"[\[【][^\[\]【】\n]{1,40}[\]】][^\S\n]*\{[^\n]{0,2000}", text) if "{" in text else []
+    if "{" not in text or not ("]" in text or "】" in text):
+        return []
+    import re
+
+    return re.findall(r"[\[【][^\[\]【】\n]{1,40}[\]】][^\S\n]*\{[^\n]{0,2000}", text)

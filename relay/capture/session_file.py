@@ -18,3 +18,11 @@ def ensure(root: StrPath, session: str) -> str:
     except FileExistsError:
         pass
     return path
+
+
+def short_id(session: str) -> str:
+    """The first 8 characters of the client's own id, but the last 8 where all its ids start alike."""
+    own = session.rpartition(":")[2]
+    safe = "".join(c if c.isascii() and (c.isalnum() or c in "_-") else "0" for c in own)
+    alike = own.startswith("ses_") or (own[:8].isdecimal() and own[8:9] == "_")
+    return (safe[-8:] if alike else safe[:8]).ljust(8, "0")

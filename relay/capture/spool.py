@@ -5,12 +5,11 @@ The fields are described, and read back, in `envelopes`.
 
 from __future__ import annotations
 
-import json
 import os
 import time
 from _blake2 import blake2b  # hashlib would load OpenSSL first
 
-from relay import FORMAT, files, identity
+from relay import FORMAT, files, identity, quickjson
 from relay.files import StrPath
 from relay.redact import redact
 from relay.root import PRIVATE, private_dir
@@ -28,7 +27,7 @@ def now() -> str:
 
 
 def digest(*parts: str | None) -> str:
-    return blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()
+    return blake2b(quickjson.dumps(parts, ascii_only=True), digest_size=16).hexdigest()
 
 
 def cleaned(text: str, limit: int = MAX_TEXT) -> str:
@@ -48,4 +47,4 @@ def put(root: StrPath, message_id: str, **fields: object) -> None:
     if not os.path.exists(path):
         device = identity.device(os.path.join(root, PRIVATE))
         envelope = {"format": FORMAT, "id": message_id, "time": now(), "device": device, **fields}
-        files.write(path, json.dumps(envelope, ensure_ascii=False).encode("utf-8", "replace"))
+        files.write(path, quickjson.dumps(envelope))

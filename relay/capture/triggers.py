@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from relay.baton import phrases
 from relay.capture import journal, spool
@@ -56,13 +55,19 @@ def _prompt(call: Call) -> Reply:
 
 def _reminders(call: Call, prompt: str) -> str:
     lowered = prompt[: spool.MAX_TEXT].casefold()
-
-    def occurs(cue: str) -> bool:
-        whole_word = rf"(?<![a-z0-9]){re.escape(cue)}(?:[a-z]?ed|[a-z]?ing|e?s|d)?(?![a-z0-9])"
-        return cue in lowered and not (cue.isascii() and cue.isalnum() and not re.search(whole_word, lowered))
-
-    matching = (line for cues, line in call.settings["reminders"] if any(map(occurs, cues)))
+    rows = call.settings["reminders"]
+    matching = (
+        line for cues, line in rows if any(cue in lowered and _is_meant(cue, lowered) for cue in cues)
+    )
     return clip("\n".join(matching), REMINDER_BYTES)
+
+
+def _is_meant(cue: str, prompt: str) -> bool:
+    """An English word must stand alone, but for a usual ending."""
+    import re
+
+    word = rf"(?<![a-z0-9]){re.escape(cue)}(?:[a-z]?ed|[a-z]?ing|e?s|d)?(?![a-z0-9])"
+    return not (cue.isascii() and cue.isalnum()) or bool(re.search(word, prompt))
 
 
 def _before_write(call: Call) -> Reply:

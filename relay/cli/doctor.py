@@ -1,7 +1,8 @@
 """`relay doctor`."""
 
 from relay.baton import inspection
-from relay.capture import hook_table
+from relay.capture import hook_table, settings
+from relay.capture.classifier import settings as model
 from relay.cli import output
 from relay.cli.options import command, json_option, open_baton
 from relay.clients import diagnosis
@@ -15,10 +16,15 @@ def doctor() -> None:
     """List every problem, set-up included."""
     baton = open_baton()
     problems = inspection.diagnose(baton)
-    try:
-        hook_table.digest(baton.config)
-    except RelayError as error:
-        problems.append(error)
+    for read_settings in (
+        lambda: hook_table.digest(baton.config),
+        lambda: settings.load(baton.workspace),
+        model.load,
+    ):
+        try:
+            read_settings()
+        except RelayError as error:
+            problems.append(error)
     reports = diagnosis.in_use(baton.workspace)
     for report in reports:
         problems += report.problems

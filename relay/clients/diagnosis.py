@@ -49,10 +49,9 @@ class Report(NamedTuple):
         if not self.installations:
             yield t("clients.no-hooks", command=install_command(self.client))
         elif self.fired:
-            times = (
-                f"{name} {time[:16] if time else t('clients.never')}" for name, time in self.fired.items()
-            )
-            yield t("clients.fired", times=", ".join(times).replace("T", " "))
+            never = t("clients.never")
+            times = (f"{name} {_brief(time) if time else never}" for name, time in self.fired.items())
+            yield t("clients.fired", times=", ".join(times) if any(self.fired.values()) else never)
 
 
 def install_command(client: Client, *, user: bool = False) -> str:
@@ -134,12 +133,16 @@ def _examine_firings(root: Path, report: Report) -> None:
     if (failure := pulse.last_failure(root, client.name)) and max(fired.values(), default=0) - failure[
         0
     ] < 86_400:
-        when = _local(failure[0])[:16].replace("T", " ")
+        when = _brief(_local(failure[0]))
         report.warnings.append(Refused("clients.failed", client=client.title, time=when, reason=failure[1]))
 
 
 def _local(timestamp: float) -> str:
     return datetime.fromtimestamp(timestamp).astimezone().isoformat(timespec="seconds")
+
+
+def _brief(time: str) -> str:
+    return time[5:16].replace("T", " ")
 
 
 def _instructions(client: Client, workspace: Workspace, file: Path | None) -> Iterator[Refused]:

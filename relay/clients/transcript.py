@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
+from relay import quickjson
 from relay.clients.base import TURN, Client
 
 TYPE_CHECKING = False
@@ -39,7 +39,7 @@ def _from(client: Client, path: str, start: int) -> tuple[list[Piece], int]:
     pieces: list[Piece] = []
     for line in data.rsplit(b"\n", MAX_LINES):
         try:
-            pieces += client.pieces(json.loads(line))
-        except (ValueError, RecursionError):
+            pieces += client.pieces(quickjson.loads(line))
+        except ValueError:
             continue  # cut by the window, or still being written
     return pieces, start + data.rfind(b"\n") + 1

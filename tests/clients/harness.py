@@ -145,6 +145,7 @@ class Clients:
             ".hermes/config.yaml",
             f"model:\n  provider: custom\n  default: mock\n  base_url: {self.model.url}/v1\n"
             f"  api_key: {KEY}\n  context_length: 200000\n"
-            "security:\n  tirith_enabled: false  # a scanner that it would download\n",
+            "security:\n  tirith_enabled: false  # a scanner that it would download\n"
+            "agent:\n  verify_on_stop: false  # a reminder of its own, which would use up the script\n",
         )
         return {"HERMES_ACCEPT_HOOKS": "1"}

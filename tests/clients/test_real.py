@@ -125,12 +125,14 @@ def test_an_ordinary_session_gets_its_context_and_is_captured(clients, project, 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "codex"])
 def test_a_failed_write_is_recorded(clients, project, name):
     clients.install(project, name)
-    (project.root / "notes.md").symlink_to(project.root / "AGENTS.md.gone")
-    clients.say(
-        project, name, "Write it", Write(project.root / "notes.md/child.md", "x\n"), Say("It failed.")
-    )
-    assert [(line["path"], line["result"]) for line in journal(project)] == [("notes.md/child.md", "failed")]
-    assert [failure["path"] for failure in captured(project, "write_failed")] == ["notes.md/child.md"]
+    if name == "claude":  # which fires no hook for a fault that it sees beforehand
+        (project.root / "link").symlink_to("notes")
+    else:
+        project.commit("notes", "A file, not a folder.\n")
+    target = project.root / ("link" if name == "claude" else "notes") / "child.md"
+    clients.say(project, name, "Write it", Write(target, "x\n"), Say("It failed."))
+    assert [(line["path"], line["result"]) for line in journal(project)] == [("notes/child.md", "failed")]
+    assert [failure["path"] for failure in captured(project, "write_failed")] == ["notes/child.md"]
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "hermes"])

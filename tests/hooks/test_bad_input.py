@@ -74,8 +74,8 @@ def whole_turn(project):
         (lambda: b"[]", ""),
         (lambda: b'{"hook_event_name": "SomethingNew"}', ""),
         (lambda: b'{"hook_event_name": "Stop"}', "names no session"),
-        (lambda: random.Random(1).randbytes(5000), "JSONDecodeError"),
-        (lambda: b"[" * 200_000, "RecursionError"),
+        (lambda: random.Random(1).randbytes(5000), "not JSON"),
+        (lambda: b"[" * 200_000, "not JSON"),
         (lambda: b'{"prompt": "' + b"x" * 50 * 2**20 + b'"}', "payload > 8 MB"),
     ],
 )

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from relay.capture import standing
 from relay.clients.base import NAMES
 from relay.ledger import actions
 from relay.ledger.store import Ledger
@@ -80,6 +81,21 @@ def test_session_start_keeps_its_budget_and_the_clients_cap(project):
     project.write("relay.toml", "[hooks]\ncontext_chars = 6001\n")
     assert len(Session(project).context("SessionStart").encode()) <= 2000
     assert "hooks.context_chars" in project.relay("doctor", code=1).stderr
+
+
+def test_what_the_worker_leaves_ready_is_used_only_while_it_is_true(empty):
+    empty.init("--markers")
+    empty.relay("task", "new", "Paint the fence")
+    Session(empty, session_id="earlier").say("Hello")
+    empty.relay("drain")
+    assert standing.ready(str(empty.root), "any")
+    ready = Session(empty).context("SessionStart")
+    (empty.root / ".relay/hooks/standing-cache.json").unlink()
+    assert Session(empty).context("SessionStart") == ready
+
+    empty.relay("drain")
+    empty.relay("task", "new", "Mend the gate")
+    assert "Mend the gate" in Session(empty).context("SessionStart")
 
 
 def test_markers_are_taught_at_session_start(empty):
