@@ -70,11 +70,11 @@ class Client:
 def served(root: Path, tasks: int) -> Iterator[Client]:
     """A workspace with these tasks, all committed, and a card that waits for its review."""
     task = generate(measure.workspace(root), tasks)[-1]
+    _commit_all(root)
     (root / "instructions/0001-greet.md").write_text(CARD)
     measure.run([RELAY, "handoff"], root)
     (root / "greet.sh").write_text("echo Hello\n")
-    measure.run(["git", "add", "greet.sh"], root)
-    measure.run(["git", "commit", "-qm", "Greet"], root)
+    _commit_all(root)
     (root / "reports/0001-greet.1.md").write_text(REPORT)
     measure.run([RELAY, "handoff"], root)
     with subprocess.Popen(
@@ -84,6 +84,11 @@ def served(root: Path, tasks: int) -> Iterator[Client]:
             yield Client(root, server, task)
         finally:
             server.terminate()
+
+
+def _commit_all(root: Path) -> None:
+    measure.run(["git", "add", "--all"], root)
+    measure.run(["git", "commit", "-qm", "Work"], root)
 
 
 def figures(folder: Path) -> Iterator[Figure]:
@@ -98,7 +103,7 @@ def figures(folder: Path) -> Iterator[Figure]:
             limit = 1000 * (10 * took["empty"] + 0.1)
             yield Figure(f"{name} at 10,000 tasks", 1000 * took["large"], "ms", at_most=round(limit))
             yield Figure(f"{name}, against 100 tasks", took["large"] / took["small"], "x", at_most=2)
-        # Now is kept until a file changes. Then it costs a `git status`, which an open page pays in the background.
+        # Now is kept until a file changes. Then it costs a `git status`, paid by the next pulse or view.
         took = measure.medians(
             {"small": lambda: small.after_a_write("/"), "large": lambda: large.after_a_write("/")}, 5
         )
