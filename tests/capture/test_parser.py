@@ -98,7 +98,7 @@ def test_a_payload_does_not_reach_into_the_next_line():
     ("message", "texts"),
     [
         (f"{FACT} | a | b", ["a | b"]),
-        (f"{FACT}｜一\r\n二\r\n \r\n三", ["一\n二"]),
+        (f"{FACT}｜一 \r\n二\r\n \r\n三", ["一\n二"]),
         (f"{FACT} no bar\nmore", [""]),
         (f"{FACT} | a {OTHER} | b", ["a", "b"]),
         (f"- {FACT} | a\n- {OTHER}", ["a", ""]),

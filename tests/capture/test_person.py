@@ -116,6 +116,19 @@ def test_a_quarantined_marker_can_only_be_dismissed_and_its_agent_may(talk):
     assert talk.relay("inbox").stdout == "Nothing waits.\n"
 
 
+def test_an_agent_cannot_dismiss_a_write_that_keeps_failing(talk):
+    talk.write("ledger/tasks", "in the way")
+    talk.say(assign(1, "A"))
+    talk.say("Still working.")
+    assert talk.json("inbox", "dismiss", "1", code=1, RELAY_SESSION="s")["error"]["code"] == "person-only"
+
+    talk.relay("inbox", "accept", "1")
+    assert talk.json("health", code=1)["unresolved"] == 1
+    talk.relay("drain")
+    talk.relay("inbox", "dismiss", "2")
+    talk.relay("health")
+
+
 def test_a_long_listing_says_what_it_left_out(talk):
     talk.say(*(f"[fact] \x1b[2J{number}" for number in range(5)))
     result = talk.relay("inbox", "-n", "2")

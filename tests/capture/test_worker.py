@@ -8,7 +8,7 @@ import pytest
 
 from relay.capture import journal
 from relay.capture.pipeline import failures, sources, worker
-from relay.capture.pipeline.proposal import Proposal, Retry, Source
+from relay.capture.pipeline.proposal import Proposal, Source
 from relay.lock import locked
 from tests.capture.talk import SESSION, SETTINGS, assign, marker, move, op
 from tests.clients.model import Say, Shell
@@ -202,17 +202,6 @@ def test_a_bad_job_becomes_a_dead_letter_and_stops_nobody(talk, classifier):
 
     talk.relay("inbox", "accept", "1")
     assert talk.json("health")["jobs"] == {"waiting": 0, "done": 4, "dead": 0, "dismissed": 0}
-
-
-def test_a_source_is_told_its_last_attempt(talk, classifier):
-    def hesitant(turn):
-        if not turn.last_attempt:
-            raise Retry("the model is down")
-        return makes_and_finishes(turn)
-
-    classifier(hesitant)
-    talk.spool("Fix it", kind="prompt")
-    assert [worker.drain(talk.workspace)["operations"] for _ in range(4)] == [0, 0, 1, 0]
 
 
 @pytest.mark.parametrize("turn", [{"turn": "t1"}, {}], ids=["named", "unnamed"])

@@ -16,9 +16,6 @@ from relay.ledger.store import Ledger
 from relay.ledger.task import BLOCKED, DOING, PERSON
 from relay.text import clip, one_line, t
 
-AGENT_MAY_DISMISS = ("quarantined", "failure", "anomaly")
-"""What an agent can put right by itself."""
-
 _STATE_AFTER = {"task:sleep": BLOCKED, "task:wake": DOING}
 
 
@@ -44,7 +41,8 @@ def settle(
         item = _open_item(inbox, item_id)  # again, under the lock
         if choice not in item["choices"]:
             raise Refused("inbox.only-dismiss", id=item_id)
-        if author.actor != PERSON and not (choice == DISMISS and item["kind"] in AGENT_MAY_DISMISS):
+        agent_may = item["choices"] == [DISMISS] and item["kind"] != "difference"  # nothing is lost by it
+        if author.actor != PERSON and not agent_may:
             raise Refused("inbox.person-only", id=item_id)
         job, acting = inbox.job(item["job"]), book.acting
         turn = Turn(job, inbox, book, ledger, settings.load(inbox.workspace))
@@ -54,9 +52,7 @@ def settle(
         finally:
             book.acting = acting
     sql = "SELECT row, place, receipts.fingerprint FROM receipts JOIN operations ON n = operation WHERE n = ?"
-    outcome = next(
-        iter(inbox.rows(sql, item["operation"])), {"row": None, "place": None, "fingerprint": None}
-    )
+    outcome = (inbox.rows(sql, item["operation"]) or [dict.fromkeys(("row", "place", "fingerprint"))])[0]
     return {"id": item_id, "kind": item["kind"], "mode": item["mode"], "choice": choice, **outcome}
 
 
@@ -94,10 +90,8 @@ def _write(step: Step, answer: _Answer) -> bool:
     """Whether the item's event is now in the ledger. A kill may have left it there already."""
     if step.ledger.get(step.operation.event_id):
         return True
-    place, seen = (
-        places.named(step.ledger, step.proposal),
-        answer.expect or step.proposal.fields.get("expect"),
-    )
+    place = places.named(step.ledger, step.proposal)
+    seen = answer.expect or step.proposal.fields.get("expect")
     if place and seen and not place.has(seen):
         refusal = Refused("inbox.stale", row=place.row, seen=one_line(seen), now=place.fingerprint)
         refusal.details["fingerprint"] = place.fingerprint

@@ -126,7 +126,7 @@ class _Reader:
 
     def add_text(self, part: str) -> None:
         if self.text is not None:
-            self.text.append(part)
+            self.text.append(part.rstrip())
 
     def end_text(self) -> None:
         if self.text:

@@ -8,10 +8,9 @@ from relay.capture.books import rows
 from relay.capture.pipeline import places
 from relay.capture.pipeline.proposal import Proposal, Ruling
 from relay.capture.pipeline.turn import Step
-from relay.errors import Refused
 from relay.ledger import actions
 from relay.ledger.actions import Via
-from relay.ledger.task import AUTOMATIC, DOING, DONE, TODO, VERIFY
+from relay.ledger.task import AUTOMATIC, DONE
 from relay.text import t
 
 Fields = dict[str, Any]
@@ -75,19 +74,12 @@ def _create(step: Step, fields: Fields) -> None:
 
 
 def _move(step: Step, fields: Fields) -> None:
-    task, state, via = places.find_task(step.ledger, fields["key"]), fields["state"], _via(step)
-    if state == DONE:
-        actions.done(
-            step.ledger, task.id, fields.get("evidence", []), reason=fields.get("reason", ""), via=via
-        )
-    elif state == VERIFY:
-        if task.state == TODO:
-            actions.start(step.ledger, task.id, via=via._replace(event_id=f"start-{via.event_id}"))
-        actions.submit(step.ledger, task.id, fields.get("reason", ""), via=via)
-    elif state == DOING:
-        actions.start(step.ledger, task.id, via=via)
+    """The classifier's two outcomes: done, or to be verified."""
+    reason = fields.get("reason", "")
+    if fields["state"] == DONE:
+        actions.done(step.ledger, _task(step), fields["evidence"], reason=reason, via=_via(step))
     else:
-        raise Refused("capture.no-such-move", state=state)
+        actions.submit(step.ledger, _task(step), reason, via=_via(step))
 
 
 def _done(step: Step, fields: Fields) -> None:
@@ -136,9 +128,8 @@ def _key(step: Step) -> str:
     proposal, book = step.proposal, step.operation.target
     if book in ("event", "daily"):  # the same words on another occasion are another entry
         return rows.key_for(book, step.operation.event_id)
-    return rows.key_for(
-        book, title(proposal), "" if book == "decision" else proposal.text + proposal.fields.get("tag", "")
-    )
+    body = "" if book == "decision" else proposal.text + proposal.fields.get("tag", "")
+    return rows.key_for(book, title(proposal), body)
 
 
 def _add(step: Step, fields: Fields) -> None:
@@ -154,14 +145,8 @@ def _add(step: Step, fields: Fields) -> None:
 def _decide(step: Step, fields: Fields) -> None:
     """With a result it is decided, and without one open again."""
     state = "decided" if "result" in fields else "open"
-    rows.move(
-        step.ledger,
-        "decision",
-        fields["key"],
-        state,
-        fields.get("result") or fields.get("reason", ""),
-        _via(step),
-    )
+    said = fields.get("result") or fields.get("reason", "")
+    rows.move(step.ledger, "decision", fields["key"], state, said, _via(step))
 
 
 def _revoke(step: Step, fields: Fields) -> None:
@@ -182,9 +167,9 @@ EFFECTS: dict[str, Callable[[Step, Fields], None]] = {
     # Only the classifier proposes these.
     "task:create": _create,
     "task:move": _move,
-    "task:note": _note,
     # These happen only when a person accepts them.
     "task:handover": _handover,
+    "task:note": _note,
     "task:sleep": _correct,
     "task:wake": _correct,
     "task:set": _correct,

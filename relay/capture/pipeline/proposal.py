@@ -89,13 +89,10 @@ class Ruling(NamedTuple):
 Rule = Callable[["Step"], Ruling | None]
 
 
-class Retry(Exception):
-    """Raised by a source that can't answer now. The job keeps its place in its session."""
-
-
 class Source(NamedTuple):
     name: str
     propose: Callable[[Turn], Sequence[Proposal]]
+    """Called outside every lock. If it raises, the job keeps its place in its session and is tried again."""
     rules: Sequence[Rule] = ()
     """For its own proposals, before the rules that hold for all."""
     settled: Callable[[Turn, str, bool], None] | None = None

@@ -8,9 +8,6 @@ from relay.capture.settings import Settings
 from relay.ledger.store import Ledger
 from relay.workspace import Workspace
 
-ATTEMPTS = 3
-"""After as many failures a job is a dead letter."""
-
 
 class Turn(NamedTuple):
     """A job in its conversation."""
@@ -27,10 +24,6 @@ class Turn(NamedTuple):
     def workspace(self) -> Workspace:
         return self.inbox.workspace
 
-    @property
-    def last_attempt(self) -> bool:
-        return self.job.attempts + 1 >= ATTEMPTS
-
     def earlier(self, most: int = 8) -> list[Job]:
         """The session's last prompts and replies before this job, oldest first."""
         clause = (
@@ -44,13 +37,10 @@ class Turn(NamedTuple):
         clause = "WHERE turn = ? AND session = ? ORDER BY +time, n"
         return self.inbox.jobs(clause, self.job.turn, self.job.session)
 
-    def operations(self, *, whole_session: bool = False) -> list[Operation]:
-        """This turn's or this session's last operations on the same ledger, oldest first."""
-        job = self.job
-        of_turn = "job IN (SELECT n FROM jobs WHERE session = ?1 AND turn = ?3)"
-        where, values = ("session = ?1", []) if whole_session else (of_turn, [job.turn])
-        clause = f"WHERE {where} AND mode = ?2 ORDER BY n DESC LIMIT 100"
-        return self.inbox.operations(clause, job.session, job.mode, *values)[::-1]
+    def operations(self) -> list[Operation]:
+        """This turn's operations on the same ledger, from every source, oldest first."""
+        clause = "WHERE job IN (SELECT n FROM jobs WHERE session = ? AND turn = ?) AND mode = ? ORDER BY n"
+        return self.inbox.operations(clause, self.job.session, self.job.turn, self.job.mode)
 
     def audit(self, kind: str, text: str = "", **data: object) -> None:
         self.inbox.audit(self.job, kind, text, **data)

@@ -11,17 +11,20 @@ from relay.capture import envelopes, settings, standing
 from relay.capture.inbox import items
 from relay.capture.inbox.store import Inbox, InboxFailed
 from relay.capture.pipeline import expiry, failures, intake, operations, sources
-from relay.capture.pipeline.proposal import APPLY, SHADOW, Job, Operation, Retry
+from relay.capture.pipeline.proposal import APPLY, SHADOW, Job, Operation
 from relay.capture.pipeline.turn import Step, Turn
 from relay.errors import RelayError, Unavailable
 from relay.ledger import views
 from relay.ledger.events import Author
 from relay.ledger.store import Ledger
+from relay.ledger.task import AUTOMATIC
 from relay.lock import locked
 from relay.workspace import Workspace
 
 POLL_SECONDS = 0.2
 RETRY_SECONDS = 15.0
+ATTEMPTS = 3
+"""After as many failures a job is a dead letter."""
 
 _START = (0, "", 0)
 
@@ -140,7 +143,7 @@ class _Worker:
 
     def turn(self, job: Job) -> Turn:
         ledger = self.ledgers[job.mode]
-        ledger.acting = Author("automatic", job.origin, job.device, job.session)
+        ledger.acting = Author(AUTOMATIC, job.origin, job.device, job.session)
         return Turn(job, self.inbox, ledger, self.ledgers[APPLY], self.settings)
 
     def consider(self, job: Job, stage: int) -> None:
@@ -155,7 +158,7 @@ class _Worker:
         except InboxFailed:
             raise
         except Exception as error:  # one bad job never stops the others
-            self.postpone(turn, stage, error)
+            self.postpone(job, stage, operations.described(error))
             return
         state = "done" if stage == sources.LAST_STAGE else "waiting"
         # The job moves on only together with its journal, which is on the disk before any event is.
@@ -170,14 +173,14 @@ class _Worker:
         for operation in new:
             self.carry_out(turn, operation)
 
-    def postpone(self, turn: Turn, stage: int, error: Exception) -> None:
-        job, reason = turn.job, str(error) if isinstance(error, Retry) else operations.described(error)
+    def postpone(self, job: Job, stage: int, reason: str) -> None:
+        dead = job.attempts + 1 >= ATTEMPTS
         with self.inbox.writing():
             self.inbox.change(
                 "UPDATE jobs SET state = ?, attempts = attempts + 1, error = ? WHERE n = ?",
-                *("dead" if turn.last_attempt else "waiting", text.one_line(reason), job.n),
+                *("dead" if dead else "waiting", reason, job.n),
             )
-            if turn.last_attempt:
+            if dead:
                 items.add(self.inbox, "dead_letter", job.n, reason)
             else:
                 self.stuck_jobs.add((job.session, stage))
