@@ -19,13 +19,13 @@ PAGES = {
     "Relay": "/relay",
     "Tasks": "/tasks",
     "Tasks, all": "/tasks?state=all",
-    "Tasks, a search": "/tasks?state=all&q=login",
     "One task": "/tasks/{task}",
     "Overview": "/overview",
-    "Overview, all time": "/overview?days=0",
     "Inbox": "/inbox",
     "System": "/system",
 }
+# These read every task, so only their time has a target.
+SCANS = {"Tasks, a search": "/tasks?state=all&q=login", "Overview, all time": "/overview?days=0"}
 CARD = "# Greet\n\nWrite `greet.sh`.\n\n## Acceptance\n1. It greets.\n"
 REPORT = "# It greets\n\nStatus: done\n\n1. Met.\n"
 IDLE_SECONDS = 20
@@ -93,7 +93,7 @@ def _commit_all(root: Path) -> None:
 
 def figures(folder: Path) -> Iterator[Figure]:
     with served(folder / "small", 100) as small, served(folder / "large", 10_000) as large:
-        for name, path in PAGES.items():
+        for name, path in (PAGES | SCANS).items():
             timers = {
                 "small": small.timer(path),
                 "large": large.timer(path),
@@ -102,7 +102,8 @@ def figures(folder: Path) -> Iterator[Figure]:
             took = measure.medians(timers, rounds=31)
             limit = 1000 * (10 * took["empty"] + 0.1)
             yield Figure(f"{name} at 10,000 tasks", 1000 * took["large"], "ms", at_most=round(limit))
-            yield Figure(f"{name}, against 100 tasks", took["large"] / took["small"], "x", at_most=2)
+            ratio = took["large"] / took["small"]
+            yield Figure(f"{name}, against 100 tasks", ratio, "x", at_most=2 if name in PAGES else None)
         # Now is kept until a file changes. Then it costs a `git status`, paid by the next pulse or view.
         took = measure.medians(
             {"small": lambda: small.after_a_write("/"), "large": lambda: large.after_a_write("/")}, 5

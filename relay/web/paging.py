@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from relay.errors import WrongUsage
 
-SIZE = 50
+SIZE = 25
 
 
 def number(query: Mapping[str, str], name: str, default: int = 0) -> int:

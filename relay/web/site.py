@@ -66,7 +66,7 @@ class Site:
 
     def _inbox_stamp(self) -> int | None:
         with suppress(RelayError, OSError), Inbox(self.workspace) as inbox:
-            return inbox.stamp()
+            return inbox.stamp() if inbox.path.exists() else None
         return None
 
     def _look(self, inbox: int | None) -> Glance:

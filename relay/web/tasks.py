@@ -91,7 +91,8 @@ def overview(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
     ledger, days = baton.ledger, min(paging.number(query, "days", 7), 36500)
     today = ledger.now().date()
     since = (today - timedelta(days=days - 1)).isoformat() if days else None
-    groups = {group: tasks.breakdown(ledger, group, Filter(since=since)) for group in GROUPS}
+    period = Filter(since=since, until=since and date.max.isoformat())  # both ends: an index serves
+    groups = {group: tasks.breakdown(ledger, group, period) for group in GROUPS}
     span = [(today - timedelta(days=back)).isoformat() for back in range(min(days or DAYS_SHOWN, DAYS_SHOWN))]
     table, quiet = daily.table(ledger, span[-1]), dict.fromkeys(("new", *TALLIES), 0)
     return {

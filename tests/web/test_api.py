@@ -1,5 +1,6 @@
 """The JSON behind the pages, and the actions."""
 
+import os
 import re
 import shutil
 import time
@@ -8,6 +9,7 @@ from html import unescape
 
 import pytest
 
+from relay.capture.inbox.store import Inbox
 from relay.errors import Refused
 from relay.web import markup, once
 from relay.workspace import Workspace
@@ -235,3 +237,37 @@ def test_a_fork_and_its_resolution_are_shown(issued, serve, tmp_path):
     assert server.read("/now")["workspaces"][0]["baton"]["history"][0]["action"] == "resolve"
     assert "Fork resolved" in server.get("/").text
     assert "Recalled" in server.get("/relay").text
+
+
+def test_the_system_page_shows_model_calls_and_unattended_turns(issued, serve):
+    issued.relay("run", "--executor-cmd", "true", "--reviewer-cmd", "true", code=1)
+    call = {"model": "tiny", "purpose": "classify", "tokens_in": 1200, "tokens_out": 34, "seconds": 0.5}
+    with Inbox(Workspace(issued.root)) as inbox:
+        inbox.audit(None, "model_call", "NOOP", **call, error="")
+    server = serve(issued)
+    assert server.read("/system")["model"] == issued.json("stats")
+    cells = re.findall(r">([^<>]+)</(?:td|span)>", server.get("/system").text)
+    assert {"tiny", "1,200", "no-handoff", "–"} <= set(cells)  # a cost that nobody reported is no 0
+
+
+def test_an_adopted_repository_is_shown(empty, serve):
+    empty.git("init")
+    empty.commit("指令/0007-登录.md", "# 重做登录\n\n随便写的旧卡。\n")
+    empty.commit(
+        "STATE.json", '{"turn": "执行方", "awaiting": "执行 指令/0007-登录.md", "history": ["旧", {"a": 1}]}'
+    )
+    empty.init("--adopt")
+    server = serve(empty)
+    assert "重做登录" in server.get("/").text
+    assert "随便写的旧卡" in server.get("/relay").text
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in browser is a shell script")
+def test_open_gives_the_browser_the_address(project, serve, tmp_path):
+    (program := tmp_path / "browser").write_text(
+        '#!/bin/sh\necho "$1" > "$0.part" && mv "$0.part" "$0.url"\n'
+    )
+    program.chmod(0o755)
+    server = serve(project, "serve", "--open", BROWSER=str(program))
+    eventually(program.with_suffix(".url").exists)
+    assert program.with_suffix(".url").read_text() == f"{server.url}\n"
