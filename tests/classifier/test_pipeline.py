@@ -180,7 +180,7 @@ def test_no_part_of_a_turn_off_the_record_is_context_later(talk, model):
     for _ in range(5):
         talk.user("Add a page")
         talk.agent("Added.")
-    assert len(model.requests) == 10
+    assert model.purposes.count("request") == model.purposes.count("reply") == 5
     assert "May" not in json.dumps([request.data for request in model.requests])
 
 
