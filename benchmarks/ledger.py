@@ -52,12 +52,16 @@ def _whole_ledger(root: Path, events: int) -> Generator[Figure, None, float]:
     """Returns the seconds of a cold `verify` for each event."""
     run(["git", "add", "-A"], root)
     run(["git", "commit", "-qm", "Fill the ledger"], root)
-    reading = _best(timer([sys.executable, "-c", _READ_AND_PARSE], root))
-    times = {name: _cold(root, name) for name in ("rebuild", "verify")}
-    for name, took in times.items():
+    read = timer([sys.executable, "-c", _READ_AND_PARSE], root)
+    before = _best(read)
+    for name in ("rebuild", "verify"):
+        took, after = _cold(root, name), read()  # between two readings, so that a busy moment weighs on both
         yield Figure(f"cold {name}, {events:,} events", took, "s")
-        yield Figure(f"cold {name}, {events:,} events", took / reading, "x reading and parsing", 5)
-    return times["verify"] / events
+        yield Figure(
+            f"cold {name}, {events:,} events", 2 * took / (before + after), "x reading and parsing", 5
+        )
+        before = after
+    return took / events
 
 
 def _cold(root: Path, command: str) -> float:

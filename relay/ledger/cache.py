@@ -15,7 +15,7 @@ from typing import NamedTuple
 from relay.ledger import events
 from relay.ledger.events import BadEvent, Event
 
-VERSION = 5
+VERSION = 6
 """Raise it when a table, a fold or a projection changes: an older cache is then thrown away."""
 
 _SCHEMA = (

@@ -19,20 +19,20 @@ _ORDER = (DONE, UNPROVEN, *OPEN, DROPPED)
 class Report(NamedTuple):
     day: str
     counts: dict[str, int]
-    """`new`, then the tasks whose state changed, by the state in which they ended the day."""
+    """`new`, then the tasks that moved, by the state in which they ended the day."""
     tasks: dict[str, list[Task]]
     entries: list[Entry]
     cut: bool
     """Whether earlier entries are left out."""
 
     def as_json(self) -> dict[str, Any]:
-        moved = [task.as_json() | {"ended": state} for state, found in self.tasks.items() for task in found]
+        moved = [task.as_json() for found in self.tasks.values() for task in found]
         written = [entry._asdict() for entry in self.entries]
         return {"date": self.day, "counts": self.counts, "tasks": moved, "entries": written}
 
 
 def table(ledger: Ledger, since: str = "", until: str = "9") -> dict[str, dict[str, int]]:
-    """A report's counts for each day on which a task changed its state, both ends included."""
+    """A report's counts for each day on which a task moved, both ends included."""
     sql = "SELECT day, state, count(*), sum(made) FROM task_days WHERE day BETWEEN ? AND ? GROUP BY 1, 2"
     found: dict[str, dict[str, int]] = {}
     for day, state, count, made in ledger.query(sql, since, until, using=TASKS):
@@ -62,21 +62,25 @@ def days(ledger: Ledger) -> set[str]:
 
 def report(ledger: Ledger, day: str, most: int = MOST) -> Report:
     """With the last `most` tasks of each state and entries, or all for 0."""
-    last = (
-        "JOIN task_days d USING (id) WHERE d.day = ? AND d.state = ? ORDER BY d.clock DESC, d.id DESC LIMIT ?"
-    )
     counted = counts(ledger, day)
-    moved = {
-        state: tasks.stored(ledger, last, day, state, most or -1)[::-1] for state in _ORDER if counted[state]
-    }
+    moved = {state: _ended(ledger, day, state, most) for state in _ORDER if counted[state]}
     written = entries.select(ledger, "day = ?", day, most=most and most + 1)
     return Report(day, counted, moved, written[-most:], 0 < most < len(written))
+
+
+def _ended(ledger: Ledger, day: str, state: str, most: int) -> list[Task]:
+    """As they stood that evening, so that no later move changes a day's report."""
+    sql = (
+        "SELECT coalesce(earlier, body) FROM task_days d JOIN tasks USING (id)"
+        " WHERE d.day = ? AND d.state = ? ORDER BY d.clock DESC, d.id DESC LIMIT ?"
+    )
+    return ledger.query(sql, day, state, most or -1, using=TASKS, decode=tasks.decode)[::-1]
 
 
 def sections(found: dict[str, list[Task]], counted: dict[str, int], lang: str) -> Iterator[str]:
     """A heading and a list for each state."""
     for state, shown in found.items():
-        rows = [render.item(task, state) for task in shown]
+        rows = [render.item(task) for task in shown]
         more = counted[state] - len(shown)
         yield f"## {t(f'state.{state}', lang)} ({counted[state]})"
         yield render.bullets(rows + [t("task.more", lang, count=more)] * (more > 0))

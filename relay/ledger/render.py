@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
 
-from relay.ledger.task import BLOCKED, DONE, TALLIES, VERIFY, Evidence, Step, Task
+from relay.ledger.task import BLOCKED, DONE, DROPPED, TALLIES, VERIFY, Evidence, Step, Task
 from relay.text import clip, one_line, t
 
 _MARKUP = re.compile(r"[][\\`*_<>&#|~$]")
@@ -66,17 +66,12 @@ def line(task: Task) -> str:
     return f"{task.id}  {standing(task)}  {clip(one_line(task.title), 160)}"
 
 
-def item(task: Task, state: str) -> str:
-    """One bullet of a report, under the heading for `state`, with what the reader needs to go on."""
-    needs = {
-        VERIFY: task.reason,
-        BLOCKED: task.resume_when or task.reason,
-    }
-    more = needs.get(state, task.next) if state == task.state != DONE else ""
-    about = " · ".join(filter(None, (clip(task.title, 240), task.origin, task.device, clip(more, 240))))
-    return f"{literal(task.id)} {literal(about)}" + (
-        f" ({task.level})" if state == task.tally == DONE else ""
-    )
+def item(task: Task) -> str:
+    """One bullet of a report, with what the reader needs to go on."""
+    more = task.resume_when or (task.reason if task.state in (VERIFY, BLOCKED, DROPPED) else task.next)
+    parts = (clip(task.title, 240), task.origin, task.device, "" if task.state == DONE else clip(more, 240))
+    level = f" ({task.level})" if task.tally == DONE else ""
+    return f"{literal(task.id)} {literal(' · '.join(filter(None, parts)))}{level}"
 
 
 @cache

@@ -57,11 +57,15 @@ def _refold(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
     source = (task.device, task.origin, task.project, task.session, task.actor, task.title)
     rest = (task.duplicate, json.dumps(task.after) if task.after else None, json.dumps(task))
     db.execute(f"INSERT INTO tasks VALUES (?{', ?' * 13})", (task.id, *order, *source, *rest))
-    changes = (move for move in moves if "state" in move.data and move.id not in task.lost)
-    for day, last in {model.happened(move)[:10]: move for move in changes}.items():
-        ended = model.tally(last.data["state"], last.data.get("evidence", []))
-        row = (day, ended, last.clock, task.id, day == task.created[:10])
-        db.execute("INSERT INTO task_days VALUES (?, ?, ?, ?, ?)", row)
+    line = [move for move in moves if move.id not in task.lost]
+    before = None
+    for end in sorted({model.happened(move)[:10]: n for n, move in enumerate(line, 1)}.values()):
+        then = task if end == len(line) else model.fold(subject, line[:end])
+        if then and not before == then.state == DONE:  # accepted later, it is not done a second time
+            day, earlier = then.updated[:10], None if then is task else json.dumps(then)
+            row = (day, then.tally, line[end - 1].clock, task.id, day == task.created[:10], earlier)
+            db.execute("INSERT INTO task_days VALUES (?, ?, ?, ?, ?, ?)", row)
+            before = then.state
 
 
 TASKS = Projection(
@@ -75,9 +79,9 @@ TASKS = Projection(
         "CREATE INDEX tasks_by_session ON tasks (session)",
         f"CREATE INDEX open_tasks_by_title ON tasks (title) WHERE {_IS_OPEN}",
         "CREATE INDEX tasks_duplicated ON tasks (id) WHERE duplicate",
-        # The state in which a task ended each day on which that changed.
-        "CREATE TABLE task_days (day, state, clock, id, made, PRIMARY KEY (day, state, clock, id))"
-        " WITHOUT ROWID",
+        # How a task ended each day on which it moved. `earlier` is the task then, if it has moved since.
+        "CREATE TABLE task_days (day, state, clock, id, made, earlier,"
+        " PRIMARY KEY (day, state, clock, id)) WITHOUT ROWID",
         "CREATE INDEX task_days_by_id ON task_days (id)",
     ),
     _refold,
@@ -108,10 +112,10 @@ def state_named(name: str) -> str:
 
 def stored(ledger: Ledger, clause: str, *values: object, using: Projection = TASKS) -> list[Task]:
     """Tasks by an SQL clause on the table `tasks`."""
-    return ledger.query(f"SELECT body FROM tasks {clause}", *values, using=using, decode=_decode)
+    return ledger.query(f"SELECT body FROM tasks {clause}", *values, using=using, decode=decode)
 
 
-def _decode(body: str) -> Task:
+def decode(body: str) -> Task:
     return Task._make(json.loads(body))
 
 

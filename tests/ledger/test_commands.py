@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from benchmarks.generate import generate
-from relay.ledger import actions
+from relay.ledger import actions, daily
 from tests.ledger.helpers import by, new, opened, views_of
 
 
@@ -167,6 +167,19 @@ def test_the_daily_report_shows_each_task_as_it_ended_that_day(project):
     assert "Nothing was recorded" in project.relay("daily", "2020-01-01").stdout
     assert not (project.root / "ledger/daily/2020-01-01.md").exists()
     project.relay("daily", "../../x", code=2)
+
+
+def test_no_later_move_changes_an_earlier_days_report(project, ledger):
+    task = actions.new(ledger, "Export", started=True, via=by("agent", minutes=0))
+    actions.submit(ledger, task.id, "Comma?", via=by("agent", minutes=1))
+    actions.handover(ledger, task.id, "laptop", via=by("agent", minutes=24 * 60))
+    actions.done(ledger, task.id, ["reply:m1"], via=by("automatic", "laptop", minutes=48 * 60))
+    actions.accept(ledger, task.id, via=by("person", minutes=72 * 60))
+    written = views_of(project)
+    project.relay("rebuild")
+    assert views_of(project) == written
+    assert "Export · claude · desk · Comma?" in project.read("ledger/daily/2026-03-02.md")
+    assert sum(row["done"] + row["unproven"] for row in daily.table(ledger).values()) == 1
 
 
 def test_search_finds_tasks_entries_and_documents_as_they_are_now(project):
