@@ -148,7 +148,7 @@ def exported(rehearsal):
 
 def answer(talk, *entries):
     lines = (json.dumps({"turn": 1, "class": book, "title": title}) for book, title in entries)
-    return talk.write("../answer.jsonl", "\n".join(lines))
+    return talk.write("../answer.jsonl", "\n".join(lines) or "[]")
 
 
 def test_an_export_holds_the_conversation_and_no_machine_result(exported):
@@ -193,7 +193,7 @@ def test_differences_go_to_the_person_and_hold_back_the_switch(exported):
 
 def test_an_answer_as_it_is_really_saved(exported):
     talk, _ = exported
-    saved = '\ufeff```json\r\n{"Turn": "1", "Class": "任务", "title": "登录"}\r\n\r\n'
+    saved = '\ufeff```json\r\n{"Turn": "1", "Class": "任务", "title": "登录"},\r\n\r\n'
     saved += '{"turn":1,"class":"FACT","title":"x"}\r\n```'
     assert talk.json("audit", "import", talk.write("../a.jsonl", saved))["differences"] == []
 
@@ -202,7 +202,7 @@ def test_an_answer_as_it_is_really_saved(exported):
     "line",
     [
         "prose",
-        "[]",
+        "[1]",
         '{"turn": 2, "class": "task", "title": "x"}',
         '{"turn": 1, "class": "joke", "title": "x"}',
     ],
@@ -211,3 +211,8 @@ def test_a_bad_answer_seals_nothing(exported, line):
     talk, _ = exported
     assert "line 2" in talk.relay("audit", "import", talk.write("../a.jsonl", f"\n{line}"), code=1).stderr
     assert talk.sql("SELECT seal FROM samples") == [(None,)]
+
+
+def test_an_empty_answer_seals_nothing(exported):
+    talk, _ = exported
+    assert talk.json("audit", "import", talk.write("../a", "\n"), code=1)["error"]["code"] == "answer-empty"

@@ -98,11 +98,12 @@ def sealed(inbox: Inbox) -> list[Row]:
 def _read(inbox: Inbox, path: Path, turns: int) -> list[Expected]:
     if path.stat().st_size > MAX_BYTES:
         raise Refused("reconcile.answer-too-long", limit=MAX_BYTES)
-    lines = enumerate(inbox.workspace.read(path.resolve()).split("\n"), 1)
-    # A model that is asked for JSON Lines often puts them in a fence.
-    return [
-        _entry(line, number, turns) for number, line in lines if line.strip() and not line.startswith("```")
-    ]
+    lines = enumerate(map(str.strip, inbox.workspace.read(path.resolve()).split("\n")), 1)
+    # A model that is asked for JSON Lines often puts them in a fence, or in a list with a line for each.
+    said = [(number, line.rstrip(",")) for number, line in lines if line and not line.startswith("```")]
+    if not said:  # more likely a failed copy than an answer, and a seal is for good
+        raise Refused("reconcile.answer-empty")
+    return [_entry(line, number, turns) for number, line in said if line not in ("[", "]", "[]")]
 
 
 def _entry(line: str, number: int, turns: int) -> Expected:
