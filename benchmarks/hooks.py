@@ -17,10 +17,10 @@ HOOK = (RELAY, "hook", "claude")
 TASKS = 10_000
 # Runs one hook and prints how many bytes it read, which only Linux tells.
 _BYTES_READ = """
-from relay.capture import hook, replies, ball, detach
+from relay.capture.hooks import entry, replies, ball, detach
 def read(): return int(open("/proc/self/io").read().split()[1])
 before = read()
-hook.main(["claude"])
+entry.main(["claude"])
 print(read() - before)
 """
 

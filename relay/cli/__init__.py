@@ -20,9 +20,9 @@ def main() -> None:
     gc.set_threshold(50_000)  # collecting while modules load costs a tenth of a command's time
     args = sys.argv[1:]
     if args[:1] == ["hook"] and "--help" not in args:
-        from relay.capture import hook
+        from relay.capture.hooks import entry
 
-        status = hook.main(args[1:])
+        status = entry.main(args[1:])
     else:
         status = output.guarded(_dispatch, args)
     gc.freeze()  # and so does collecting at exit

@@ -1,8 +1,9 @@
 """`relay doctor`."""
 
 from relay.baton import inspection
-from relay.capture import hook_table, settings
+from relay.capture import settings
 from relay.capture.classifier import settings as model
+from relay.capture.hooks import table
 from relay.cli import output
 from relay.cli.options import command, json_option, open_baton
 from relay.clients import diagnosis
@@ -17,7 +18,7 @@ def doctor() -> None:
     baton = open_baton()
     problems = inspection.diagnose(baton)
     for read_settings in (
-        lambda: hook_table.digest(baton.config),
+        lambda: table.digest(baton.config),
         lambda: settings.load(baton.workspace),
         model.load,
     ):

@@ -25,9 +25,9 @@ def hook(client: str, user: bool) -> None:
 
     This is what installed hooks run. It always exits 0.
     """
-    from relay.capture import hook
+    from relay.capture.hooks import entry
 
-    hook.main([client, *["--user"] * user])
+    entry.main([client, *["--user"] * user])
 
 
 @group()
@@ -80,7 +80,7 @@ def status(client: str | None, user: bool) -> None:
 @json_option
 def home(folder: str | None, off: bool) -> None:
     """Keep the books of sessions outside any workspace in the workspace FOLDER."""
-    from relay.capture import home_ledger
+    from relay.capture.hooks import home_ledger
 
     if folder and off:
         raise click.UsageError("Give either FOLDER or --off.")

@@ -11,8 +11,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from relay.capture import detach, envelopes, triggers
-from relay.capture.hook_call import Call
+from relay.capture import envelopes
+from relay.capture.hooks import detach, triggers
+from relay.capture.hooks.call import Call
 from relay.clients import base, transcript
 from relay.errors import Refused
 from relay.lock import locked

@@ -6,7 +6,7 @@ import os
 
 from relay import quickjson
 from relay.capture import spool
-from relay.capture.hook_call import Call
+from relay.capture.hooks.call import Call
 from relay.clients import base, transcript
 
 TYPE_CHECKING = False

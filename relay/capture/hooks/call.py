@@ -6,7 +6,8 @@ import os
 
 from relay import files, quickjson, root, text
 from relay.baton.sessions import file_stem
-from relay.capture import home_ledger, hook_settings, spool
+from relay.capture import spool
+from relay.capture.hooks import home_ledger, settings
 from relay.clients import base, pulse
 from relay.clients.base import Client, Event
 
@@ -27,7 +28,7 @@ class Call:
         self.fallback = ""
         """What to inject if the full answer fails or takes too long."""
         self.session = base.session(client.name, event.session)
-        self.settings = hook_settings.load(folder, self.failed)
+        self.settings = settings.load(folder, self.failed)
         self.project: str = (
             os.path.basename(os.path.realpath(event.cwd)) if guest else self.settings["project"]
         ) or "-"

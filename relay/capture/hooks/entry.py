@@ -7,8 +7,8 @@ import os
 import time
 
 from relay import __version__, quickjson
-from relay.capture import triggers
-from relay.capture.hook_call import Call
+from relay.capture.hooks import triggers
+from relay.capture.hooks.call import Call
 from relay.clients import base, pulse
 
 MAX_BYTES = 8 * 2**20

@@ -6,7 +6,7 @@ import os
 
 from relay.baton import phrases
 from relay.capture import journal, spool
-from relay.capture.hook_call import Call
+from relay.capture.hooks.call import Call
 from relay.clients import base, pulse
 from relay.text import clip
 
@@ -26,7 +26,7 @@ def handle(call: Call) -> Reply:
 
 
 def _session_start(call: Call) -> Reply:
-    from relay.capture import opening
+    from relay.capture.hooks import opening
 
     return _inject(call, opening.context(call))
 
@@ -42,12 +42,12 @@ def _prompt(call: Call) -> Reply:
         call.spool(spool.PROMPT)
     parts = []
     if call.event.opens_session:
-        from relay.capture import opening
+        from relay.capture.hooks import opening
 
         parts.append(opening.context(call))
     parts.append(_reminders(call, said))
     if phrase:
-        from relay.capture import ball
+        from relay.capture.hooks import ball
 
         parts.insert(0, ball.brief(call, phrase, beside=_joined(*parts)))
     return _inject(call, *parts)
@@ -71,7 +71,7 @@ def _is_meant(cue: str, prompt: str) -> bool:
 
 
 def _before_write(call: Call) -> Reply:
-    from relay.capture import guard
+    from relay.capture.hooks import guard
 
     with call:
         if reason := guard.objection(call):
@@ -103,13 +103,13 @@ def _journal(call: Call, result: str) -> list[str]:
 def _rules(call: Call) -> Reply:
     if call.event.trigger != call.client.rules_at:
         return None
-    from relay.capture import guard
+    from relay.capture.hooks import guard
 
     return _inject(call, guard.folder_rules(call))
 
 
 def _turn_end(call: Call) -> Reply:
-    from relay.capture import ball, replies
+    from relay.capture.hooks import ball, replies
 
     with call:
         if replies.spool_turn(call):
@@ -125,7 +125,7 @@ def _session_end(call: Call) -> Reply:
 
 
 def _start_worker(root: str) -> None:
-    from relay.capture import detach
+    from relay.capture.hooks import detach
 
     detach.start("drain", "--detached", "-C", root)
 

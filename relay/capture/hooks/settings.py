@@ -29,16 +29,16 @@ def _parse(root: str, stamp: object, failed: Callable[[Exception], None]) -> dic
     from pathlib import Path
 
     from relay import config
-    from relay.capture import hook_table
+    from relay.capture.hooks import table
     from relay.errors import RelayError
 
     settings = config.Config.default(text.locale_language(), os.path.basename(root))
     try:
         settings = config.load(Path(root))
-        found = hook_table.digest(settings)
+        found = table.digest(settings)
     except (RelayError, OSError) as error:
         failed(error)
-        return hook_table.digest(settings._replace(tables={}))
+        return table.digest(settings._replace(tables={}))
     with suppress(OSError):
         path = os.path.join(private_dir(root, "hooks"), _CACHE)
         files.write(path, quickjson.dumps({**found, "stamp": stamp}), durable=False)

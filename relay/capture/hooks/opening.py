@@ -2,7 +2,7 @@
 
 from relay.baton import line
 from relay.capture import session_file, standing
-from relay.capture.hook_call import Call
+from relay.capture.hooks.call import Call
 from relay.errors import RelayError
 from relay.text import clip, t
 

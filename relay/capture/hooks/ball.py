@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from relay.baton import line
-from relay.capture.hook_call import Call
+from relay.capture.hooks.call import Call
 from relay.errors import RelayError
 from relay.text import clip, t
 

@@ -1,0 +1,1 @@
+"""`relay hook`: what happens at each of a client's events."""
