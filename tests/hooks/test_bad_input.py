@@ -149,14 +149,17 @@ def read_only(root):
     modes = [path.stat().st_mode for path in folders]
     for path, mode in zip(folders, modes, strict=True):
         path.chmod(mode & ~0o222)
-    yield
-    for path, mode in zip(folders, modes, strict=True):
-        path.chmod(mode)
+    try:
+        yield
+    finally:
+        for path, mode in zip(folders, modes, strict=True):
+            path.chmod(mode)
 
 
-@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() == 0, reason="needs file modes that bind")
 def test_a_read_only_disk_still_gives_the_brief(issued):
     with read_only(issued.root):
+        if os.access(issued.root, os.W_OK):
+            pytest.skip("file modes do not bind this user")
         assert "greets the name" in whole_turn(issued)["UserPromptSubmit"]
 
 

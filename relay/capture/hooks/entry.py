@@ -16,9 +16,10 @@ MAX_BYTES = 8 * 2**20
 SILENCE_SECONDS = 0.7
 """For a client to send the next part of its payload."""
 WORK_SECONDS = 0.8
-"""Of processor time, after which a shorter answer is given if there is one."""
+"""Of processor time, after which a session starts with L1 alone."""
 WAIT_SECONDS = 6.0
 """For anything at all. The clients give up after ten."""
+_TICK = 0.05
 
 
 def main(args: list[str]) -> int:
@@ -40,7 +41,7 @@ class _Hook:
     def __init__(self, client: base.Client, scope: str) -> None:
         self.client, self.scope = client, scope
         self.call: Call | None = None
-        self.deadline = time.monotonic() + SILENCE_SECONDS
+        self.reading, self.silence = True, 0.0
         self.finishing = _thread.allocate_lock()
 
     def run(self) -> object:
@@ -53,23 +54,26 @@ class _Hook:
 
     def read(self) -> bytes:
         """All of standard input. Too much is still read to its end, so that the client's write succeeds."""
-        chunks, size, last = [], 0, time.monotonic() + WAIT_SECONDS
+        chunks, size = [], 0
         while not os.isatty(0) and (chunk := os.read(0, 2**20)):
-            self.deadline = min(time.monotonic() + SILENCE_SECONDS, last)
-            size += len(chunk)
+            self.silence, size = 0.0, size + len(chunk)
             if size <= MAX_BYTES:
                 chunks.append(chunk)
-        self.deadline = last
+        self.reading = False
         if size > MAX_BYTES:
             raise ValueError(f"payload > {MAX_BYTES // 2**20} MB")
         return b"".join(chunks)
 
     def watch(self) -> None:
         """In a thread of its own: ends a hook that is stuck or slow."""
-        while time.monotonic() < self.deadline:
-            if self.call and self.call.fallback and time.process_time() > WORK_SECONDS:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while time.monotonic() < deadline and self.silence < SILENCE_SECONDS:
+            starting = self.call and self.call.fallback and self.call.event.trigger == base.START
+            if starting and time.process_time() > WORK_SECONDS:
                 break
-            time.sleep(0.05)
+            time.sleep(_TICK)
+            # Counted, not read from the clock: a busy machine must not pass for a silent client.
+            self.silence = self.silence + _TICK if self.reading else 0.0
         if not self.finishing.locked() and self.finish(self.give_up(TimeoutError("out of time"))):
             os._exit(0)
 
