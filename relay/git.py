@@ -3,9 +3,9 @@
 import os
 import subprocess
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from relay import process
@@ -59,6 +59,17 @@ def _fields(data: bytes) -> list[str]:
 
 def _joined(items: Iterable[str], end: str = "\0") -> bytes:
     return "".join(item + end for item in items).encode("utf-8", "surrogateescape")
+
+
+def _condensed(paths: Collection[str], dirty: list[str]) -> Collection[str]:
+    """Git tries every name on every file. So many files are named by their folders, where that adds none."""
+    if len(paths) < 100:
+        return paths
+    shared = {
+        str(folder) for other in set(dirty).difference(paths) for folder in PurePosixPath(other).parents
+    }
+    folders = ((path, path.rpartition("/")[0]) for path in paths)
+    return {folder if folder and folder not in shared else path for path, folder in folders}
 
 
 class Repo:
@@ -245,8 +256,9 @@ class Repo:
 
     def stage(self, paths: Iterable[str]) -> None:
         """For the middle of a merge, where only the user's own commit can take them."""
-        if dirty := set(paths).intersection(self.status().dirty):
-            self._on_paths(dirty, "add")
+        dirty = self.status().dirty
+        if wanted := set(paths).intersection(dirty):
+            self._on_paths(_condensed(wanted, dirty), "add")
 
     def commit(self, paths: Sequence[str], message: str, status: Status) -> None:
         """Commit `paths`, which `status` found dirty, and nothing else."""
@@ -254,9 +266,10 @@ class Repo:
         # GitPython forces the C locale, which the user's hooks should not inherit.
         locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
         try:
-            result = self._on_paths(new, "add") if new else Result(0, b"", "")
+            result = self._on_paths(_condensed(new, status.dirty), "add") if new else Result(0, b"", "")
             if not result.code:
-                result = self._on_paths(paths, "commit", "--quiet", "--only", "-m", message, env=locale)
+                named = _condensed(paths, status.dirty)
+                result = self._on_paths(named, "commit", "--quiet", "--only", "-m", message, env=locale)
             # A hook that reformats and re-adds does so in a temporary index. Bring the real one along.
             if not result.code and self.has_pre_commit_hook():
                 self.stage(paths)

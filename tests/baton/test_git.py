@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+from benchmarks.generate import generate
 from tests.project import CARD, GREET, REPORT, Project
 
 
@@ -241,3 +242,10 @@ def test_without_git_or_a_workspace(project, tmp_path):
     assert "relay init" in Project(tmp_path / "elsewhere").relay("read", "L1", code=5).stderr
     only_relay = os.environ["PATH"].partition(os.pathsep)[0]
     assert "git was not found" in project.relay("take", "reviewer", code=5, PATH=only_relay).stderr
+
+
+def test_many_ledger_files_are_committed_and_none_of_the_users(project):
+    generate(project.root, tasks=60)
+    project.write("ledger/tasks/mine/notes.md", "not relay's")
+    project.relay("commit")
+    assert project.git("status", "--porcelain", "-uall") == "?? ledger/tasks/mine/notes.md"
