@@ -13,12 +13,13 @@ from relay.baton.state import IDLE, SUBJECT
 from relay.capture.books import rows
 from relay.capture.inbox import items
 from relay.capture.inbox.store import Inbox
+from relay.config import ROLE_NAMES, ROLES
 from relay.errors import RelayError
 from relay.ledger import log, tasks
 from relay.ledger.store import EVENTS
 from relay.ledger.task import BLOCKED, DOING, VERIFY
 from relay.root import STATE
-from relay.text import t
+from relay.text import language, t
 
 SHOWN = 5
 """Rows of each kind. The rest are behind a link."""
@@ -73,11 +74,12 @@ def _ball(baton: Baton, *, sound: bool) -> dict[str, Any]:
     state, position = baton.state, baton.position
     queued = baton.layout.waiting_cards()
     latest = reversed(log.select(baton.ledger, subject=SUBJECT, most=4 * SHOWN)[0])
+    history = [{**move.data["history"], "time": move.time} for move in latest if "history" in move.data]
     no_goal = position.phase == IDLE and not (state.goal or queued or state.messages)
     following = position.turn if sound and not (position.question or no_goal) else None
     return {
         **baton.summary(),
-        "roles": baton.config.roles._asdict(),
+        "roles": _role_names(baton),
         "phase": position.phase,
         "since": baton.event(state.grant).time,
         "title": state.cards.get(position.card or "", {}).get("title"),
@@ -87,11 +89,15 @@ def _ball(baton: Baton, *, sound: bool) -> dict[str, Any]:
         "goal": state.goal,
         "queued": queued,
         "messages": [{"purpose": said["purpose"], "text": said["text"]} for said in state.messages.values()],
-        "history": [{**move.data["history"], "time": move.time} for move in latest if "history" in move.data][
-            :SHOWN
-        ],
+        "history": history[:SHOWN],
         "budgets": [used._asdict() for used in reading.usage(baton)],
     }
+
+
+def _role_names(baton: Baton) -> dict[str, str]:
+    """In the page's language, unless the user has chosen their own."""
+    names = baton.config.roles
+    return dict(zip(ROLES, ROLE_NAMES[language()] if names in ROLE_NAMES.values() else names, strict=True))
 
 
 def _needs(baton: Baton) -> dict[str, dict[str, Any]]:

@@ -9,11 +9,12 @@ from relay.baton.core import Baton
 from relay.errors import WrongUsage
 from relay.ledger import daily, tasks
 from relay.ledger.store import Ledger
-from relay.ledger.task import OPEN, TALLIES, Task
+from relay.ledger.task import DONE, OPEN, TALLIES, Task
 from relay.ledger.tasks import Filter
 from relay.web import paging
 
 GROUPS = ("device", "origin", "project")
+SEVERAL: dict[str, tuple[str, ...]] = {"open": OPEN, "all": TALLIES}
 DAYS_SHOWN = 92
 """The daily table's longest span. The counts above it have no limit."""
 
@@ -25,29 +26,40 @@ def _ledger(baton: Baton, query: Mapping[str, str]) -> Iterator[Ledger]:
 
 
 def listing(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
-    skip, state = paging.offset(query), query.get("state") or "open"
+    skip, state, day = paging.offset(query), query.get("state") or "open", _day(query, "day")
+    if state not in SEVERAL and not (day and state == "new"):
+        state = tasks.state_named(state)
     with _ledger(baton, query) as ledger:
-        if day := _day(query, "day"):
-            of_day = _of_day(ledger, day)
-            counts = {name: len(found) for name, found in of_day.items()}
-            chosen = of_day[state if state in of_day else tasks.state_named(state)]
-            rows, total = chosen[skip : skip + paging.SIZE], len(chosen)
-        else:
-            states = {"open": OPEN, "all": ()}
-            only = _filter(query)
-            counts = tasks.counts(ledger, "state", only)
-            wanted = states[state] if state in states else (tasks.state_named(state),)
-            rows = tasks.select(
-                ledger, only._replace(states=wanted, proven=wanted == ("done",)), most=paging.SIZE, skip=skip
-            )
-            total = sum(counts[name] for name in wanted or TALLIES)
-            counts = {"open": sum(counts[name] for name in OPEN), **counts, "all": sum(counts.values())}
+        counts, rows = (
+            _of_day(ledger, day, state, skip) if day else _matching(ledger, _filter(query), state, skip)
+        )
+        counts = {
+            "open": sum(counts[name] for name in OPEN),
+            **counts,
+            "all": sum(counts[name] for name in TALLIES),
+        }
         return {
             "tasks": [task.as_json() for task in rows],
-            **paging.place(query, total),
+            **paging.place(query, counts[state]),
             "counts": counts,
             "choices": {group: tasks.values(ledger, group) for group in GROUPS},
         }
+
+
+def _matching(ledger: Ledger, only: Filter, state: str, skip: int) -> tuple[dict[str, int], list[Task]]:
+    chosen = only._replace(
+        states=() if state == "all" else SEVERAL.get(state, (state,)), proven=state == DONE
+    )
+    return tasks.counts(ledger, "state", only), tasks.select(ledger, chosen, most=paging.SIZE, skip=skip)
+
+
+def _of_day(ledger: Ledger, day: str, state: str, skip: int) -> tuple[dict[str, int], list[Task]]:
+    """One row of the daily table, and the tasks behind one of its cells."""
+    report = daily.report(ledger, day, most=0)
+    ended = TALLIES if state == "new" else SEVERAL.get(state, (state,))
+    moved = (task for name in ended for task in report.tasks.get(name, []))
+    rows = [task for task in moved if state != "new" or task.created[:10] == day]
+    return report.counts, rows[skip : skip + paging.SIZE]
 
 
 def _filter(query: Mapping[str, str]) -> Filter:
@@ -61,18 +73,6 @@ def _filter(query: Mapping[str, str]) -> Filter:
         text=query.get("q", "").strip()[:200],
         cards=query.get("cards") != "no",
     )
-
-
-def _of_day(ledger: Ledger, day: str) -> dict[str, list[Task]]:
-    """The tasks behind each column of the daily table."""
-    ended = daily.report(ledger, day, most=0).tasks
-    moved = [task for found in ended.values() for task in found]
-    return {
-        "open": [task for name in OPEN for task in ended.get(name, [])],
-        "new": [task for task in moved if task.created[:10] == day],
-        **{name: ended.get(name, []) for name in TALLIES},
-        "all": moved,
-    }
 
 
 def _day(query: Mapping[str, str], name: str) -> str | None:

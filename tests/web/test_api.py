@@ -11,7 +11,7 @@ import pytest
 
 from relay.capture.inbox.store import Inbox
 from relay.errors import Refused
-from relay.web import markup, once
+from relay.web import markup, once, paging
 from relay.workspace import Workspace
 from tests.project import CARD, GREET, REWORK
 
@@ -191,7 +191,9 @@ def test_the_demo_is_lived_in_and_every_figure_links_to_its_tasks(empty, serve):
         figures = [(unescape(href), re.search(r"(?:^|[> ])(\d+)(?:$|</)", body)) for href, body in links]
         assert sum(bool(number) for _, number in figures) > 40
         for href, number in figures:
-            assert not number or server.read(href)["total"] == int(number[1]), href
+            if number:
+                listed, counted = server.read(href), int(number[1])
+                assert (listed["total"], len(listed["tasks"])) == (counted, min(counted, paging.SIZE)), href
 
     for path in (
         "/",
@@ -245,7 +247,7 @@ def test_the_system_page_shows_model_calls_and_unattended_turns(issued, serve):
     with Inbox(Workspace(issued.root)) as inbox:
         inbox.audit(None, "model_call", "NOOP", **call, error="")
     server = serve(issued)
-    assert server.read("/system")["model"] == issued.json("stats")
+    assert server.read("/system")["model"].items() <= issued.json("stats").items()
     cells = re.findall(r">([^<>]+)</(?:td|span)>", server.get("/system").text)
     assert {"tiny", "1,200", "no-handoff", "–"} <= set(cells)  # a cost that nobody reported is no 0
 

@@ -205,7 +205,7 @@ def test_keys_language_theme_and_a_narrow_screen(issued, serve, visit):
     page.keyboard.press("t")
     with page.expect_navigation():
         page.keyboard.press("l")
-    expect(page.locator(".say b")).to_have_text("去执行")
+    expect(page.locator(".say")).to_contain_text("对执行方说去执行")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
 
     for key, name in zip("654213", ("系统", "收件箱", "总览", "接力", "当前", "任务"), strict=True):
