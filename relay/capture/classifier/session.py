@@ -15,10 +15,10 @@ _MOST_TASKS = 8
 
 # A prompt's operations are the closing of earlier tasks, and its own task, which a person may have accepted.
 _MADE = f"""
-SELECT row, job FROM operations JOIN jobs ON jobs.n = job
-WHERE operations.session = ? AND operations.mode = ? AND source = '{NAME}' AND +operations.state = 'applied'
-AND kind = '{spool.PROMPT}' AND json_extract(proposal, '$.action') != 'task:move' AND {{}}
-ORDER BY time DESC, job DESC LIMIT {_MOST_TASKS}
+SELECT row, job FROM jobs CROSS JOIN operations ON job = jobs.n
+WHERE jobs.session = ? AND jobs.mode = ? AND kind = '{spool.PROMPT}' AND source = '{NAME}'
+AND +operations.state = 'applied' AND json_extract(proposal, '$.action') != 'task:move'
+AND {{}} LIMIT {_MOST_TASKS}
 """
 
 
@@ -31,11 +31,11 @@ class Made(NamedTuple):
 
 def made_before(turn: Turn) -> list[Made]:
     """The session's last tasks from prompts that came before this job, oldest first."""
-    return _made(turn, "time <= ?", turn.job.time)
+    return _made(turn, "time <= ? ORDER BY time DESC", turn.job.time)
 
 
 def made_in(turn: Turn) -> Made | None:
-    return next(reversed(_made(turn, "jobs.turn = ?", turn.job.turn)), None)
+    return next(reversed(_made(turn, "turn = ? ORDER BY +time DESC", turn.job.turn)), None)
 
 
 def _made(turn: Turn, condition: str, value: str) -> list[Made]:
