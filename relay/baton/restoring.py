@@ -5,14 +5,16 @@ from relay.baton.core import Baton
 from relay.baton.entry import ENTRY
 from relay.errors import Refused, RelayError
 from relay.ledger.backup import Restored
-from relay.root import PRIVATE, SETTINGS
+from relay.ledger.store import EVENTS
+from relay.root import SETTINGS
 from relay.text import listing
 
 
 def settle(baton: Baton, restored: Restored) -> list[str]:
-    """Rebuild the views and commit relay's files. Returns the private files that were not replaced."""
-    # For any other file, what is there is git's business or a view.
-    if kept := [path for path in restored.kept if path.startswith(f"{PRIVATE}/")]:
+    """Rebuild the views and commit relay's files. Returns the files that differ from the backup's."""
+    if kept := [
+        path for path in restored.kept if path.startswith(EVENTS) or not baton.layout.is_record(path)
+    ]:
         baton.warnings.append(Refused("backup.kept", paths=listing(kept)))
     if not baton.workspace.repo.exists():
         baton.workspace.repo.create()
