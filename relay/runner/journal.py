@@ -102,26 +102,15 @@ class Mark:
 
     def __init__(self, workspace: Workspace) -> None:
         self._path = workspace.private("runs") / "open.json"
-        self.since: float | None = None
-        """When play began. None if there is no mark."""
+        self.found = self._path.exists()
         self.turn: Turn | None = None
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            kept = json.loads(self._path.read_bytes())
-            self.since, self.turn = float(kept["since"]), kept["turn"] and Turn(*kept["turn"])
+        with suppress(OSError, ValueError, TypeError):
+            self.turn = Turn(*json.loads(self._path.read_bytes()))
 
     def set(self, turn: Turn | None) -> None:
         self.turn = turn
         begun = turn and turn[: Turn._fields.index("handoff")]
-        files.write(self._path, json.dumps({"since": self.since, "turn": begun}).encode(), durable=False)
-
-    def touch(self) -> None:
-        with suppress(OSError):
-            self._path.touch()
-
-    @property
-    def until(self) -> float:
-        """The last sign of life."""
-        return self._path.stat().st_mtime
+        files.write(self._path, json.dumps(begun).encode(), durable=False)
 
     def clear(self) -> None:
         self._path.unlink(missing_ok=True)

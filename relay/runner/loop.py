@@ -75,32 +75,25 @@ class Run:
         journal.forget_old_logs(baton.workspace)
         while self._goes_on():
             agent = self._take_turn(progress)
-            self._mend()
+            recovery.finish_handoff(self.baton)
             if self.turns[-1].outcome in stops.SETBACKS:
                 self._after_setback(agent, progress)
 
     def _resume(self) -> None:
         baton, mark = self.baton, self._mark
-        was_cut_off = mark.since is not None
-        recovery.remove_git_locks(baton, mark)
-        mark.since = time.time()  # a lock from between the runs must not pass for this one's
-        mark.set(mark.turn)
-        if was_cut_off:
+        if mark.found:
             recovery.finish_tell(baton)
+        baton.workspace.repo.wait_for_index()
         recovery.finish_handoff(baton)
         if mark.turn:
             journal.record(baton, mark.turn)
             if mark.turn.grant == baton.state.grant:
                 recovery.finish_report(baton)
-            mark.set(None)
-
-    def _mend(self) -> None:
-        recovery.remove_git_locks(self.baton, self._mark)
-        recovery.finish_handoff(self.baton)
+        mark.set(None)
 
     def _tidy(self) -> None:
         if self._mark.turn:
-            self._mend()
+            recovery.finish_handoff(self.baton)
         journal.commit(self.baton)
         if not self._mark.turn:
             self._mark.clear()
@@ -175,7 +168,6 @@ class Run:
                 self.baton.refresh()
                 if journal.next_move(self.baton, turn.grant):
                     deadline = min(deadline, now + PARTING_SECONDS)
-            self._mark.touch()
             progress.playing(turn._replace(seconds=now - began, usage=agent.account.usage))
         return True
 

@@ -40,6 +40,8 @@ def test_nothing_is_lost_or_done_twice(project, tmp_path):
             assert run.poll() is None, run.communicate()
             if kill % 2:
                 kill_everything(run)
+                for lock in project.root.glob(".git/**/*.lock"):
+                    lock.unlink()  # as the error would tell the person to: relay deletes none
             else:
                 run.kill()
     project.relay(*arguments(*SIDES[-1]), *flags, **variables)

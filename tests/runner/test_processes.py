@@ -5,7 +5,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -143,11 +142,11 @@ def test_a_handoff_that_was_killed_in_its_commit_is_finished(reported, pid):
     hook.chmod(0o755)
     cut_off(reported, pid)
     hook.unlink()
-    assert (reported.root / ".git/index.lock").exists()
 
-    result = reported.relay(*arguments(reviewer="exit 1"))
+    assert play(reported, code=5)["code"] == "git-index-locked"
+    (reported.root / ".git/index.lock").unlink()  # the remedy, which is the person's to apply
+    reported.relay(*arguments(reviewer="exit 1"))
 
-    assert "index.lock, which a git left behind" in result.stderr
     assert [event["data"]["action"] for event in events(reported, "baton.handoff")] == [
         "issue",
         "done",
@@ -176,21 +175,8 @@ def test_a_goal_that_was_recorded_before_the_kill_is_kept(project, pid):
     state = project.read("STATE.json")
     cut_off(project, pid)
     hook.unlink()
+    (project.root / ".git/index.lock").unlink()
     project.write("STATE.json", state)  # as if the kill had come a moment earlier
 
     assert play(project, "--goal", "One file")["accepted"] == ["0001-step"]
     assert len(events(project, "baton.tell")) == 1
-
-
-@pytest.mark.parametrize("owner", ["an earlier git", "a later git", "a running git"])
-def test_a_lock_that_is_not_the_runs_own_is_left(reported, pid, owner):
-    cut_off(reported, pid, reviewer=hang(pid))
-    lock = reported.write(".git/index.lock", "")
-    made = time.time() + {"an earlier git": -3600, "a later git": 3600}.get(owner, 0)
-    os.utime(lock, (made, made))
-    command = ["git", "cat-file", "--batch"] if owner == "a running git" else ["cat"]
-
-    with subprocess.Popen(command, cwd=reported.root, stdin=subprocess.PIPE):
-        stop = play(reported, code=5)
-
-    assert (stop["code"], stop["turns"], lock.exists()) == ("git-index-locked", [], True)
