@@ -32,7 +32,7 @@ def _clean_environment(tmp_path_factory):
             ):
                 patch.delenv(name)
         patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-        patch.setenv("LANG", "C.UTF-8")
+        patch.setenv("LANG", os.environ.get("RELAY_TEST_LOCALE", "C.UTF-8"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("RELAY_DEVICE", "desk")
         _new_home(tmp_path_factory, patch)
