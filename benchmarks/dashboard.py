@@ -23,9 +23,9 @@ PAGES = {
     "Overview": "/overview",
     "Inbox": "/inbox",
     "System": "/system",
+    "Tasks, a search": "/tasks?state=all&q=login",
+    "Overview, all time": "/overview?days=0",
 }
-# These read every task, so only their time has a target.
-SCANS = {"Tasks, a search": "/tasks?state=all&q=login", "Overview, all time": "/overview?days=0"}
 CARD = "# Greet\n\nWrite `greet.sh`.\n\n## Acceptance\n1. It greets.\n"
 REPORT = "# It greets\n\nStatus: done\n\n1. Met.\n"
 IDLE_SECONDS = 20
@@ -93,7 +93,7 @@ def _commit_all(root: Path) -> None:
 
 def figures(folder: Path) -> Iterator[Figure]:
     with served(folder / "small", 100) as small, served(folder / "large", 10_000) as large:
-        for name, path in (PAGES | SCANS).items():
+        for name, path in PAGES.items():
             timers = {
                 "small": small.timer(path),
                 "large": large.timer(path),
@@ -103,7 +103,7 @@ def figures(folder: Path) -> Iterator[Figure]:
             limit = 1000 * (10 * took["empty"] + 0.1)
             yield Figure(f"{name} at 10,000 tasks", 1000 * took["large"], "ms", at_most=round(limit))
             ratio = took["large"] / took["small"]
-            yield Figure(f"{name}, against 100 tasks", ratio, "x", at_most=2 if name in PAGES else None)
+            yield Figure(f"{name}, against 100 tasks", ratio, "x", at_most=2)
         # Now is kept until a file changes. Then it costs a `git status`, paid by the next pulse or view.
         took = measure.medians(
             {"small": lambda: small.after_a_write("/"), "large": lambda: large.after_a_write("/")}, 5

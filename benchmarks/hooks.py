@@ -87,9 +87,9 @@ def figures(folder: Path) -> Iterator[Figure]:
         assert envelopes.count(root) >= 2 * 22
     for name in light:
         yield Figure(f"hook: {name}", times[name] / times["python"], "x python", at_most=2.5)
-    for name, limit in zip(starts, (5, None), strict=True):
+    for name in starts:
         ratio = times[name] / times["python"]
-        yield Figure(f"hook: session start, {TASKS:,} tasks, {name}", ratio, "x python", at_most=limit)
+        yield Figure(f"hook: session start, {TASKS:,} tasks, {name}", ratio, "x python", at_most=5)
     injected = json.loads(context)["hookSpecificOutput"]["additionalContext"]
     yield Figure("context at session start", len(injected.encode()), "bytes", at_most=2048)
     slowest = measure.timer(HOOK, root, b'{"prompt": "' + b"x" * 50 * 2**20 + b'"}')

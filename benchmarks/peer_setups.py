@@ -24,7 +24,7 @@ def _megabytes(folder: Path) -> float:
 
 def from_pip(folder: Path, requirement: str, program: str, home: dict[str, str]) -> Tool:
     """In an environment of its own. The size is what the install added to it."""
-    run([sys.executable, "-m", "venv", str(folder)], folder.parent)
+    run([sys.executable, "-m", "venv", "--upgrade-deps", str(folder)], folder.parent, env=home)
     bare = _megabytes(folder)
     run([str(folder / "bin/pip"), "install", "--quiet", requirement], folder, env=home)
     return Tool(str(folder / "bin" / program), _megabytes(folder) - bare)
