@@ -54,7 +54,18 @@ def _repository(folder: Path) -> None:
 
 def submit(tagteam: Tool, phase: str) -> list[str]:
     sides = ["--lead", "claude", "--reviewer", "codex", "--updated-by", "claude"]
-    return [tagteam.program, "cycle", "init", "--phase", phase, "--type", "plan", *sides, "--content", "A step"]
+    return [
+        tagteam.program,
+        "cycle",
+        "init",
+        "--phase",
+        phase,
+        "--type",
+        "plan",
+        *sides,
+        "--content",
+        "A step",
+    ]
 
 
 def add_entry(tagteam: Tool, phase: str, role: str, action: str, content: str, round_: int = 1) -> list[str]:

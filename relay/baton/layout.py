@@ -18,9 +18,7 @@ NO_CARD = "0000-no-card"
 """The stem of a verdict or a manual that belongs to no card."""
 
 # Patterns for git, where `**` crosses folders.
-LEDGER_FILES = tuple(
-    f"{LEDGER}/{name}" for name in ("events/**", "tasks/TASK-*.md", "books/*.md", ".gitignore")
-)
+LEDGER_FILES = tuple(f"{LEDGER}/{name}" for name in ("events/**", "tasks/TASK-*.md", ".gitignore"))
 
 _CARD_NAME = re.compile(r"(\d{3,})(?:[-_ ][^/]*)?\.md")
 _ROUND_NAME = re.compile(r"([^/]+)\.\d+[a-z]*\.md")

@@ -23,7 +23,7 @@ from relay.root import LEDGER, PRIVATE, SETTINGS, STATE
 
 MANIFEST = "relay-backup.json"
 
-_OF_LEDGER = (EVENTS, *(f"{LEDGER}/{name}" for name in ("tasks", "books", ".gitignore")))
+_OF_LEDGER = (EVENTS, *(f"{LEDGER}/{name}" for name in ("tasks", ".gitignore")))
 _LEFT_OUT = ("*cache*", "*lock", "device", "tmp", "web", ".gitignore")
 """At the top of `.relay/`: what can be made again, and what belongs to this machine alone."""
 _PASSING = ("*.lock", ".*.tmp", "*.sqlite-wal", "*.sqlite-shm", "*.sqlite-journal")

@@ -17,12 +17,7 @@ from relay.workspace import Workspace
 
 MAX_DOCUMENT_BYTES = 4 * 2**20
 
-_DOCUMENTS = (
-    ":(icase)*.md",
-    ":(icase)*.markdown",
-    f":(exclude){LEDGER}/tasks/TASK-*",
-    f":(exclude){LEDGER}/books",
-)
+_DOCUMENTS = (":(icase)*.md", ":(icase)*.markdown", f":(exclude){LEDGER}/tasks/TASK-*")
 
 
 class Hit(NamedTuple):

@@ -50,7 +50,7 @@ task handover TASK --device laptop
 task accept TASK
 task show TASK
 task list --all
-daily
+daily 2026-12-25
 search greeting
 commit
 backup ../probe.zip
@@ -105,6 +105,8 @@ def current(folder):
         found[f"{call} --json"] = {f"exit {result.returncode}", *keys(answer)}
         if call == "new verdict":
             project.write(answer["path"], ACCEPT)
+        if call == "handoff":  # so that the frozen conversations don't expire
+            project.configure(project.read("relay.toml") + "keep_days = 99999\n")
         task = answer["id"] if call.startswith("task new") else task
     return found
 
