@@ -50,8 +50,11 @@ def _dispatch(args: list[str]) -> int:
 def _use_utf8() -> None:
     """Documents, git's paths and agents' pipes are UTF-8, whatever the locale says."""
     if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
-        python = [os.fsencode(sys.executable), b"-X", b"utf8", b"-P", b"-m", b"relay"]
-        os.execv(sys.executable, python + [_as_utf8(arg) for arg in sys.argv[1:]])
+        own = (
+            len(sys.orig_argv) - len(sys.argv) + 1
+        )  # Python's options and the script's path stay as they are
+        start = [sys.executable, "-X", "utf8", *sys.orig_argv[1:own]]
+        os.execv(sys.executable, [*map(os.fsencode, start), *map(_as_utf8, sys.orig_argv[own:])])
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
