@@ -1,7 +1,9 @@
 """Watching a check's output go by, in constant memory."""
 
 import hashlib
+import locale
 import re
+from contextlib import suppress
 
 TAIL_BYTES = 4096
 
@@ -26,10 +28,26 @@ def pattern(expected: bytes) -> re.Pattern[bytes]:
     return re.compile(before + re.escape(expected) + after)
 
 
+def _spellings(line: str) -> set[bytes]:
+    """A program may print in the locale's encoding, as most do on Windows."""
+    found = {line.encode()}
+    with suppress(UnicodeEncodeError, LookupError):
+        found.add(line.encode(locale.getencoding()))
+    return found
+
+
+def _is_in(window: bytes, literal: bytes, whole: re.Pattern[bytes]) -> bool:
+    """A match at either edge is left for another window, where its neighbours can be seen."""
+    start = window.find(literal, _CONTEXT)
+    found = whole.search(window, start) if start >= 0 else None
+    return found is not None and found.end() <= len(window) - _CONTEXT
+
+
 class Transcript:
     def __init__(self, expected: list[str]) -> None:
-        self._waiting = {line: (line.encode(), pattern(line.encode())) for line in expected}
-        self._overlap = max((len(line.encode()) for line in expected), default=0) + 2 * _CONTEXT
+        self._waiting = {line: {form: pattern(form) for form in _spellings(line)} for line in expected}
+        forms = (form for patterns in self._waiting.values() for form in patterns)
+        self._overlap = max(map(len, forms), default=0) + 2 * _CONTEXT
         self._hash = hashlib.sha256()
         self._window = b"\n" * _CONTEXT
         self._held = self._tail = b""
@@ -49,14 +67,8 @@ class Transcript:
         if not self._waiting:
             return
         window = self._window + data
-        for line, (literal, whole) in list(self._waiting.items()):
-            # A match at either edge is judged in another window, where its neighbours can be seen.
-            start = window.find(literal, _CONTEXT)
-            if (
-                start >= 0
-                and (found := whole.search(window, start))
-                and found.end() <= len(window) - _CONTEXT
-            ):
+        for line, patterns in list(self._waiting.items()):
+            if any(_is_in(window, form, whole) for form, whole in patterns.items()):
                 del self._waiting[line]
         self._window = window[-self._overlap :]
 

@@ -57,6 +57,14 @@ def test_matching_is_the_same_however_the_output_is_cut(expected, output, found)
         assert (transcript.missing == []) is found
 
 
+def test_output_in_the_locales_encoding_matches_too(monkeypatch):
+    monkeypatch.setattr("locale.getencoding", lambda: "gbk")
+    transcript = Transcript(["测试通过", "全部完成", "🙂"])
+    transcript.feed("测试通过\n".encode("gbk") + "全部完成 ?".encode())
+    transcript.finish()
+    assert transcript.missing == ["🙂"]
+
+
 def test_checks_run_from_the_root_with_no_input_and_both_streams(project):
     project.issue(card_with("$ test -f relay.toml && cat && echo out && echo err >&2\nout\nerr"))
     project.relay("check", cwd="instructions", stdin="never read")
