@@ -7,7 +7,7 @@ import pytest
 
 from relay import text
 from relay.capture.markers import contract, parser
-from relay.capture.markers.parser import parse
+from relay.capture.markers.parser import parse, without_markers
 from tests.capture.talk import assign, marker, op
 from tests.project import SOURCE
 
@@ -286,3 +286,14 @@ def test_the_docs_print_the_contract():
     text.speak("en")
     assert all(table in page for table in contract.tables())
     assert parse("\n".join(re.findall(r"^\[.+", page, re.MULTILINE)[1:])).quarantined == []
+
+
+@pytest.mark.parametrize(("given", "read"), [("file:a", ["file:a"]), (["file:a", "commit:b"],) * 2])
+def test_evidence_is_one_reference_or_a_list(given, read):
+    fields = {"op": "task-20261023-a1b2c3d4-01", "key": "k", "expect": "e", "evidence": given}
+    [found] = parse(f"[task:done] {json.dumps(fields)}").markers
+    assert found.fields["evidence"] == read
+
+
+def test_a_message_without_its_markers():
+    assert without_markers('Before [fact] {"op": 1} | after\nNext line') == "Before \nNext line"
