@@ -1,6 +1,6 @@
 """Breaks the rules one at a time, in a copy of the source, and expects a test to fail each time.
 
-`python -m tests.mutation [checklist] [states] [parser]`
+`python -m tests.mutation [checklist] [states] [moves] [parser]`
 """
 
 import ast
@@ -35,6 +35,9 @@ def states():
     for state, allowed in MAY_BECOME.items():
         for other in MAY_BECOME:
             yield overriding("relay/ledger/actions.py", f"MAY_BECOME[{state!r}] = {(*{*allowed} ^ {other},)}")
+
+
+def moves():
     for rule in RULES:
         yield overriding("relay/ledger/actions.py", f"RULES = [r for r in RULES if r is not {rule.__name__}]")
 
@@ -52,7 +55,8 @@ def parser():
 
 SUITES = {
     "checklist": (checklist, ["tests/baton/test_refusals.py", "tests/baton/test_play.py", "-n", "auto"]),
-    "states": (states, ["tests/ledger/test_rules.py", "tests/ledger/test_commands.py"]),
+    "states": (states, ["tests/ledger/test_rules.py", "-k", "may_become"]),
+    "moves": (moves, ["tests/ledger/test_rules.py", "tests/ledger/test_commands.py"]),
     "parser": (parser, ["tests/capture/test_parser.py"]),
 }
 

@@ -46,6 +46,12 @@ def test_what_each_state_may_become(ledger, state):
             assert move(ledger, task.id).state == target
         else:
             assert refusal(move, ledger, task.id) == "illegal-move"
+    actions.correct(ledger, task.id, state, "Put back")
+    assert refusal(actions.allowed, ledger, task.id, "move", "todo") == "illegal-move"
+    if LEGAL[state]:
+        assert actions.drop(ledger, task.id, "No need").state == "dropped"
+    else:
+        assert refusal(actions.drop, ledger, task.id, "No need") == "illegal-move"
 
 
 def test_a_dropped_task_is_neither_open_nor_done(ledger):
