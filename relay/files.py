@@ -1,4 +1,4 @@
-"""Writes that a crash can't tear."""
+"""Writes that a crash can't tear, and noticing that a file was written."""
 
 import errno
 import os
@@ -34,6 +34,15 @@ def write(path: StrPath, data: bytes, *, scratch: StrPath | None = None, durable
             os.unlink(temporary)
     if durable:
         _sync_folder(folder)
+
+
+def stamp(path: StrPath) -> str:
+    """Differs once a file is written, or a folder gains or loses a name. Empty if it is missing."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return ""
+    return f"{found.st_mtime_ns} {found.st_size} {found.st_ino}"
 
 
 def _replace(source: str, target: str) -> None:

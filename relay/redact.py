@@ -4,48 +4,11 @@ import os
 
 MASK = "[redacted]"
 
-_SECRET_NAMES = (
-    "key",
-    "token",
-    "secret",
-    "pass",
-    "pwd",
-    "credential",
-    "密码",
-    "密钥",
-    "秘钥",
-    "口令",
-    "令牌",
-)
-_TOKEN_PREFIXES = (
-    *(
-        "sk-",
-        "sk_live_",
-        "sk_test_",
-        "rk_live_",
-        "whsec_",
-        "gsk_",
-        "xai-",
-        "pplx-",
-        "AIza",
-        "ya29.",
-        "GOCSPX-",
-    ),
-    *(
-        "ghp_",
-        "gho_",
-        "ghu_",
-        "ghs_",
-        "ghr_",
-        "github_pat_",
-        "glpat-",
-        "pypi-",
-        "dckr_pat_",
-        "dop_v1_",
-        "eyJ",
-    ),
-    *("xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-", "AKIA", "ASIA", "LTAI", "AKID", "shpat_"),
-)
+_SECRET_NAMES = "key token secret pass pwd credential 密码 密钥 秘钥 口令 令牌"
+_TOKEN_PREFIXES = """
+    sk- sk_live_ sk_test_ rk_live_ whsec_ gsk_ xai- pplx- AIza ya29. GOCSPX- ghp_ gho_ ghu_ ghs_ ghr_
+    github_pat_ glpat- pypi- dckr_pat_ dop_v1_ eyJ xoxb- xoxp- xoxa- xoxs- xapp- AKIA ASIA LTAI AKID shpat_
+"""
 # The start of a word, also after the `\n` of quoted text.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 # Printable ASCII but for quotes, the comma and the backslash, so that JSON around a secret stays JSON.
@@ -79,13 +42,13 @@ _RULES = (
         rf"\1{MASK}",
     ),
     (
-        tuple(prefix.lower() for prefix in _TOKEN_PREFIXES),
-        rf"{_START}(?:{'|'.join(_TOKEN_PREFIXES)})[A-Za-z0-9_-]{{12,}}(?:\.[A-Za-z0-9_-]{{8,}})*",
+        _TOKEN_PREFIXES.lower().split(),
+        rf"{_START}(?:{'|'.join(_TOKEN_PREFIXES.split())})[A-Za-z0-9_-]{{12,}}(?:\.[A-Za-z0-9_-]{{8,}})*",
         MASK,
     ),
     (("hf_", "npm_"), rf"{_START}(?:hf|npm)_[A-Za-z0-9]{{16,}}", MASK),
     (
-        _SECRET_NAMES,
+        _SECRET_NAMES.split(),
         # After a colon, `=` or a flag, any value goes.
         rf"""({_NAME}[*`\\"']{{0,3}}[ \t]{{0,8}}(?:[:=：＝]{{1,2}}>?|是|为)[ \t*]{{0,8}}|{_FLAG} )"""
         rf"""(?:(\\?["'`])(?!\[redacted)[^\n"'`\\,]{{4,200}}(?=\\?["'`])|(["'`]?){_VALUE}{{6,}})""",

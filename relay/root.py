@@ -1,4 +1,4 @@
-"""Finding the workspace. Hooks and `relay read L1` start here, so it imports next to nothing."""
+"""Finding relay's folders. Hooks and `relay read L1` start here, so it imports next to nothing."""
 
 import os
 
@@ -39,3 +39,8 @@ def private_dir(root: str | os.PathLike[str], *parts: str) -> str:
     if parts:
         os.makedirs(folder, exist_ok=True)
     return folder
+
+
+def user_dir() -> str:
+    """relay's own folder among the user's settings."""
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "relay")

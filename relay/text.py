@@ -74,6 +74,16 @@ def clip(text: str, limit: int) -> str:
     return text if len(data) <= limit else data[: limit - 3].decode("utf-8", "ignore") + "…"
 
 
+def gist(text: str, limit: int = 200) -> str:
+    """The start of users' text, on one line."""
+    return clip(one_line(text), limit)
+
+
+def storable(text: str) -> str:
+    """Without half of a surrogate pair, which neither UTF-8 nor SQLite can hold."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def listing(items: list[str], most: int = 8) -> str:
     more = f", … (+{len(items) - most})" if len(items) > most else ""
     return ", ".join(map(one_line, items[:most])) + more

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.project import Project
+from tests.project import GREET, REPORT, Project
 
 INHERITED = (
     "GIT_",
@@ -85,6 +85,14 @@ def project(staged, tmp_path):
 def issued(staged, tmp_path):
     """The executor holds the greeting card."""
     return staged(_to_issued, tmp_path / "project")
+
+
+@pytest.fixture
+def ready(issued):
+    """The greeting is committed and its report is written, but not handed off."""
+    issued.commit("greet.sh", GREET)
+    issued.draft("report", REPORT)
+    return issued
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from relay.baton.checks import Check, Run
 from relay.baton.core import Baton
 from relay.baton.state import Position
 from relay.baton.turn import Turn
+from relay.config import REVIEWER
 from relay.errors import Refused
 from relay.git import Status
 from relay.text import one_line
@@ -31,7 +32,7 @@ class Request:
 class Attempt:
     def __init__(self, baton: Baton, role: str, request: Request, status: Status) -> None:
         self.baton, self.role, self.request = baton, role, request
-        self.grant, self.turn, self.terms = baton.state.grant, Turn(baton), moves.terms(baton)
+        self.grant, self.turn, self.terms = baton.state.grant, Turn(baton), baton.terms
         self.move = moves.read(baton, request.card, request.manual)
         self.runs: list[Run] = []
         self.waived: list[str] = []
@@ -92,7 +93,7 @@ class Attempt:
             for check in due:
                 if not (result := log.last_pass(self.role, check) if reuse else None):
                     if not self.request.may_run_checks:
-                        raise Refused("mcp.checks-off", command=check.command)
+                        raise Refused("baton.checks-off", command=check.command)
                     result = checks.run(workspace, check, seconds, digest)
                     log.add(self.role, result)
                 self.runs.append(result)
@@ -157,7 +158,7 @@ class Attempt:
 
     def _heard(self) -> list[str]:
         """The reviewer has dealt with the messages in its brief. One that came later waits for the next."""
-        if self.role != "reviewer":
+        if self.role != REVIEWER:
             return []
         if self.turn.shown is not None:
             return self.turn.shown

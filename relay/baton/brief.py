@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from relay.baton import anomalies, forms, line, reading, sessions
 from relay.baton.core import Baton
@@ -14,7 +14,7 @@ from relay.baton.turn import Turn
 from relay.config import EXECUTOR
 from relay.errors import Refused
 from relay.ledger.integrity import REMOVAL
-from relay.text import clip, listing, one_line, t
+from relay.text import clip, gist, listing, one_line, t
 
 if TYPE_CHECKING:
     from relay.git import Status
@@ -86,15 +86,11 @@ def _situation(baton: Baton, *, with_goal: bool) -> Iterator[Section]:
     yield _document(baton, "manual", position.manual)
     yield _document(baton, "verdict", position.verdict)
     yield _document(baton, "card", position.card and baton.layout.card(position.card))
-    terms = baton.event(position.issued).data["terms"] if position.issued else {}
+    terms = baton.terms
     yield t("brief.amendment"), terms.get("amendment") or ""
     if position.phase == REVIEW and position.reported:
-        report = baton.event(position.reported).data
         yield _document(baton, "report", position.report)
-        yield (
-            t("brief.evidence"),
-            "\n".join([*_evidence(baton, report, terms), *_changes(baton, report, terms)]),
-        )
+        yield t("brief.evidence"), "\n".join([*_evidence(baton), *_changes(baton)])
     else:
         yield t("brief.project-checks"), "\n".join(f"$ {check}" for check in terms.get("project_checks", []))
 
@@ -108,8 +104,8 @@ def _messages(baton: Baton, *, with_goal: bool) -> Iterator[str]:
         yield t(f"brief.said-{said['purpose']}", who=who, text=said["text"])
 
 
-def _evidence(baton: Baton, report: dict[str, Any], terms: dict[str, Any]) -> Iterator[str]:
-    position = baton.position
+def _evidence(baton: Baton) -> Iterator[str]:
+    position, report = baton.position, baton.report
     for run in report.get("checks", []):
         passed = run["exit"] == 0 and not run["missing"]
         key = "brief.check-passed" if passed else "brief.check-failed"
@@ -124,20 +120,20 @@ def _evidence(baton: Baton, report: dict[str, Any], terms: dict[str, Any]) -> It
     issuer, reporter = (baton.event(name or "").session for name in (position.issued, position.reported))
     if reporter and reporter == issuer:
         yield t("brief.self-issued")
-    if list(baton.config.checks) != terms["project_checks"]:
+    if list(baton.config.checks) != baton.terms["project_checks"]:
         yield t("brief.checks-differ")
 
 
-def _changes(baton: Baton, report: dict[str, Any], terms: dict[str, Any]) -> Iterator[str]:
+def _changes(baton: Baton) -> Iterator[str]:
     repo, paths = baton.workspace.repo, baton.layout.work_pathspecs()
-    base, tip = terms["base"], report.get("commit")
+    base, tip = baton.terms["base"], baton.report.get("commit")
     span = f"{(base or '?')[:10]}..{(tip or '?')[:10]}"
     commits = repo.commits(base, tip, paths) if base and tip else None
     if commits is None or tip is None:
         yield t("brief.range", range=span, count=t("brief.unavailable"))
         return
     yield t("brief.range", range=span, count=len(commits))
-    yield from (f" {clip(one_line(commit), 80)}" for commit in commits[:5])
+    yield from (f" {gist(commit, 80)}" for commit in commits[:5])
     yield from (f" {one_line(row)}" for row in repo.diffstat(base, tip, paths) or ())
     if later := repo.commits(tip, "HEAD", paths):
         yield t("brief.later-commits", commits=listing([clip(commit, 80) for commit in later], 3))
@@ -153,9 +149,7 @@ def _notes(baton: Baton, status: Status, document: str) -> Iterator[str]:
         yield t("brief.uncommitted-handoff")
     for event in baton.ledger.about("ledger", after=grant.order):
         if event.kind == REMOVAL:
-            yield t(
-                "brief.loss-accepted", actor=event.actor, reason=clip(one_line(event.data["reason"]), 200)
-            )
+            yield t("brief.loss-accepted", actor=event.actor, reason=gist(event.data["reason"]))
     warnings = [*baton.ledger.damaged()[:3], *([Refused("baton.detached-head")] if status.detached else [])]
     yield from (f"{warning.message}: {warning.hint}" for warning in warnings)
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from relay.baton import anomalies, work
 from relay.baton.attempt import Attempt
@@ -43,7 +43,7 @@ def tree_is_clean(attempt: Attempt) -> Iterator[Refused]:
 def changes_are_in_scope(attempt: Attempt) -> Iterator[Refused]:
     scope, base = attempt.terms.get("scope"), attempt.terms.get("scope_base")
     # An accept need not look again at what a `done` report has answered for.
-    if not scope or not attempt.gated or _report(attempt).get("action") == "done":
+    if not scope or not attempt.gated or attempt.baton.report.get("action") == "done":
         return
     if base and not attempt.baton.workspace.repo.resolve(base):
         attempt.baton.warnings.append(Refused("checklist.scope-unchecked", commit=base[:12]))
@@ -58,7 +58,7 @@ def changes_are_in_scope(attempt: Attempt) -> Iterator[Refused]:
 
 
 def work_is_what_was_reported(attempt: Attempt) -> Iterator[Refused]:
-    report = _report(attempt)
+    report = attempt.baton.report
     if attempt.move.action != "accept" or report.get("work", attempt.work) == attempt.work:
         return
     changes = work.changes_since(attempt.baton, report["commit"], attempt.content) or [t("brief.unavailable")]
@@ -109,11 +109,6 @@ def evaluate(attempt: Attempt) -> list[Item]:
     return [
         Item(name, [found for rule in rules for found in rule(attempt)]) for name, rules in CHECKLIST.items()
     ]
-
-
-def _report(attempt: Attempt) -> dict[str, Any]:
-    reported = attempt.baton.position.reported
-    return attempt.baton.event(reported).data if reported else {}
 
 
 def _composed(path: str) -> str:

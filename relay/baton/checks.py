@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from relay import process
-from relay.baton.transcript import Transcript
+from relay.baton.check_output import CheckOutput
 from relay.errors import Refused
 from relay.redact import redact
 from relay.text import clip, listing, t
@@ -58,35 +58,35 @@ class Run(NamedTuple):
 
 
 def run(workspace: Workspace, check: Check, seconds: float, work: str) -> Run:
-    transcript, began = Transcript(check.expected), time.monotonic()
+    output, began = CheckOutput(check.expected), time.monotonic()
     with process.started(process.shell(check.command), workspace.root) as shell:
-        reader = threading.Thread(target=_drain, args=(shell, transcript), daemon=True)
+        reader = threading.Thread(target=_drain, args=(shell, output), daemon=True)
         reader.start()
         try:
             code: int | None = shell.wait(seconds)
         except subprocess.TimeoutExpired:
             code = None
     reader.join(2)  # a daemon that left the process group may hold the pipe open for ever
-    transcript.finish()
-    matched = [line for line in check.expected if line not in transcript.missing]
+    output.finish()
+    matched = [line for line in check.expected if line not in output.missing]
     took = seconds if code is None else round(time.monotonic() - began, 1)
     return Run(
         check.command,
         code,
         matched,
-        transcript.missing,
-        transcript.digest,
+        output.missing,
+        output.digest,
         work,
         took,
-        redact(transcript.tail),
+        redact(output.tail),
     )
 
 
-def _drain(shell: subprocess.Popen[bytes], transcript: Transcript) -> None:
+def _drain(shell: subprocess.Popen[bytes], output: CheckOutput) -> None:
     assert shell.stdout
     with shell.stdout as pipe:
         while chunk := os.read(pipe.fileno(), 2**16):
-            transcript.feed(chunk)
+            output.feed(chunk)
 
 
 class Log:
@@ -105,11 +105,9 @@ class Log:
 
     def last_pass(self, role: str, check: Check) -> Run | None:
         """This role's latest run of this very check, if it passed."""
+        wanted = (role, check.command, set(check.expected))
         for who, earlier in reversed(self.runs()):
-            same = earlier.command == check.command and {*earlier.matched, *earlier.missing} == {
-                *check.expected
-            }
-            if who == role and same:
+            if (who, earlier.command, {*earlier.matched, *earlier.missing}) == wanted:
                 return earlier._replace(reused=True) if earlier.passed else None
         return None
 

@@ -14,7 +14,7 @@ from relay.ledger.events import Event
 from relay.ledger.integrity import REMOVAL
 from relay.ledger.store import EVENTS, Ledger
 from relay.root import STATE
-from relay.text import clip, one_line, t
+from relay.text import gist, t
 from relay.workspace import Workspace
 
 
@@ -49,6 +49,33 @@ class Baton:
         """The path of a recalled card, which the reviewer is free to edit."""
         position = self.position
         return self.layout.card(position.card) if position.card and position.phase == fold.RECALLED else None
+
+    @property
+    def amendable_card(self) -> str | None:
+        """The issued card, while the reviewer is free to change it."""
+        return self.position.card if self.position.phase in (fold.REVIEW, fold.RECALLED) else None
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """What was pinned when the current card was issued. Empty with no card."""
+        issued = self.position.issued
+        return dict(self.event(issued).data["terms"]) if issued else {}
+
+    @property
+    def report(self) -> dict[str, Any]:
+        """What was recorded with the report under review. Empty if there is none."""
+        reported = self.position.reported
+        return self.event(reported).data if reported else {}
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the holder has something to do: a card, a goal or a message, and no open question."""
+        position, state = self.position, self.state
+        if position.question:
+            return False
+        return position.phase != fold.IDLE or bool(
+            state.goal or state.messages or self.layout.waiting_cards()
+        )
 
     def refresh(self) -> None:
         """Look at the disk again."""
@@ -129,7 +156,7 @@ class Baton:
         if operation := repo.operation_in_progress():
             repo.stage(paths)
             raise Unavailable("baton.staged-only", operation=operation)
-        repo.commit(paths, f"relay: {clip(one_line(subject), 160)}", status)
+        repo.commit(paths, f"relay: {gist(subject, 160)}", status)
         return True
 
     def commit_or_warn(self, subject: str, documents: Iterable[str] = ()) -> None:

@@ -10,7 +10,7 @@ from relay.baton.checks import Check
 from relay.baton.core import Baton
 from relay.baton.markdown import Page, numbered
 from relay.errors import Refused, RelayError
-from relay.text import clip, listing, one_line
+from relay.text import gist, listing, one_line
 
 STATUSES = {
     "done": ("done", "complete", "completed", "完成", "已完成"),
@@ -52,7 +52,7 @@ class Document:
 
     @property
     def title(self) -> str:
-        return clip(one_line(self.page.title), 300)
+        return gist(self.page.title, 300)
 
     @cached_property
     def checks(self) -> list[Check]:
@@ -159,8 +159,8 @@ class Report(Document):
             if not (self.page.value("unfinished") and self.page.value("resume_when")):
                 yield Refused("document.blocked-unexplained", path=self.path)
         else:
-            criteria = self.baton.event(self.baton.position.issued or "").data["terms"]["criteria"]
-            if unanswered := [str(n) for n in criteria if n not in numbered(self.page.lines)]:
+            answered = numbered(self.page.lines)
+            if unanswered := [str(n) for n in self.baton.terms["criteria"] if n not in answered]:
                 yield Refused("document.unanswered", path=self.path, numbers=listing(unanswered, 20))
 
 

@@ -3,17 +3,10 @@
 from relay.baton import forms
 from relay.baton.core import Baton
 from relay.baton.layout import slug
-from relay.baton.state import RECALLED, REVIEW
 from relay.config import EXECUTOR, REVIEWER
 from relay.errors import Refused
 
 WRITERS = {"card": (REVIEWER,), "verdict": (REVIEWER,), "report": (EXECUTOR,), "manual": (EXECUTOR, REVIEWER)}
-
-
-def amendable_card(baton: Baton) -> str | None:
-    """The issued card, while the reviewer is free to change it."""
-    position = baton.position
-    return position.card if position.phase in (REVIEW, RECALLED) else None
 
 
 def write(baton: Baton, role: str, kind: str, content: str, card: str | None = None) -> str:
@@ -22,14 +15,13 @@ def write(baton: Baton, role: str, kind: str, content: str, card: str | None = N
         if role != baton.position.turn:
             raise forms.not_your_turn(baton)
         if role not in WRITERS[kind]:
-            raise Refused("mcp.not-your-document", kind=kind, role=role)
+            raise Refused("baton.not-your-document", kind=kind, role=role)
         path = _card_path(baton, content, card) if kind == "card" else forms.due_path(baton, kind)
         if (size := len(content.encode("utf-8", "replace"))) > forms.BUDGET:
             raise Refused("document.over-budget", path=path, size=size, limit=forms.BUDGET)
-        if (file := baton.workspace.root / path).is_symlink() or not file.resolve().is_relative_to(
-            baton.workspace.root
-        ):
-            raise Refused("mcp.link", path=path)
+        file = baton.workspace.root / path
+        if file.is_symlink() or not file.resolve().is_relative_to(baton.workspace.root):
+            raise Refused("baton.link", path=path)
         baton.workspace.write(path, f"{content.rstrip()}\n")
         return path
 
@@ -37,7 +29,7 @@ def write(baton: Baton, role: str, kind: str, content: str, card: str | None = N
 def _card_path(baton: Baton, content: str, card: str | None) -> str:
     layout, waiting = baton.layout, baton.layout.waiting_cards()
     if card:
-        return layout.card(layout.find_card(card, among=[*waiting, *filter(None, [amendable_card(baton)])]))
+        return layout.card(layout.find_card(card, among=[*waiting, *filter(None, [baton.amendable_card])]))
     title = content.strip().partition("\n")[0]
     same = [known for known in waiting if known.partition("-")[2] == slug(title)]
     return layout.card(same[0]) if same else forms.due_path(baton, "card", title)

@@ -19,6 +19,8 @@ class Line(NamedTuple):
     """Since the fork."""
     state: State
     """As if the other lines had never been played."""
+    inherited: set[str]
+    """The cards that had been issued when the lines parted."""
 
     @property
     def cards(self) -> list[str]:
@@ -32,6 +34,7 @@ def lines(baton: Baton) -> list[Line]:
     events = {event.id: event for event in baton.ledger.about(SUBJECT)}
     ancestry = {tip: _ancestors(events, tip) for tip in baton.state.tips}
     shared = set.intersection(*ancestry.values())
+    inherited = {card["id"] for name in shared for card in events[name].data.get("cards", [])}
     found = []
     for tip, own in ancestry.items():
         # Events that move no ball, such as a `tell`, belong to the line that they were written on.
@@ -39,7 +42,8 @@ def lines(baton: Baton) -> list[Line]:
             e for e in events.values() if e.id in own or ("position" not in e.data and own >= {*e.parents})
         ]
         state: Any = reduce(fold.apply, played, None)
-        found.append(Line(tip, [event for event in played if event.id in own - shared], State(**state)))
+        moves = [event for event in played if event.id in own and event.id not in shared]
+        found.append(Line(tip, moves, State(**state), inherited))
     return found
 
 
@@ -129,7 +133,7 @@ class _Join:
     def _absorb_card(self, line: Line, name: str, tag: str) -> None:
         layout, ours = self.baton.layout, self.kept.state
         theirs, known = line.state.cards[name], self.cards.get(name) or ours.cards.get(name)
-        if known and layout.card(name) in self.renamed and name not in _cards_before(self.baton, line):
+        if known and layout.card(name) in self.renamed and name not in line.inherited:
             self.cards[name], name, known = known, f"{name}-{tag}", None  # two cards that only share a name
         if known and (
             name == ours.position.card or known["state"] == "done" or theirs["state"] not in FINISHED
@@ -155,11 +159,3 @@ class _Join:
 
 def _touched(line: Line) -> list[str]:
     return list(dict.fromkeys(path for move in line.moves for path in move.data.get("signs", {})))
-
-
-def _cards_before(baton: Baton, line: Line) -> set[str]:
-    """The cards that had been issued when the lines parted."""
-    since = {move.id for move in line.moves}
-    events = {event.id: event for event in baton.ledger.about(SUBJECT)}
-    earlier = (events[name] for name in _ancestors(events, line.tip) - since)
-    return {card["id"] for event in earlier for card in event.data.get("cards", [])}

@@ -6,7 +6,7 @@ from relay.baton.core import Baton
 from relay.baton.layout import slug
 from relay.config import EXECUTOR, REVIEWER
 from relay.errors import NotYourTurn, Refused
-from relay.text import clip, one_line
+from relay.text import gist
 
 KINDS = ("card", "report", "verdict", "manual")
 BUDGET = 10_240
@@ -16,13 +16,9 @@ BLANK = re.compile(r"\[\[(?:fill|填写)[:：][^\n]*?\]\]")
 
 
 def blank(baton: Baton, kind: str, title: str = "") -> str:
-    answers, title = (
-        "",
-        title or baton.say("brief.card-title-blank" if kind == "card" else "brief.title-blank"),
-    )
-    if kind == "report" and baton.position.issued:
-        criteria = baton.event(baton.position.issued).data["terms"]["criteria"]
-        answers = "\n".join(f"{n}. {baton.say('brief.answer-blank')}" for n in criteria or [1])
+    title = title or baton.say("brief.card-title-blank" if kind == "card" else "brief.title-blank")
+    criteria = (baton.terms.get("criteria") or [1]) if kind == "report" else []
+    answers = "\n".join(f"{n}. {baton.say('brief.answer-blank')}" for n in criteria)
     return baton.workspace.template(f"{kind}.md", title=title, answers=answers)
 
 
@@ -35,7 +31,7 @@ def due_path(baton: Baton, kind: str, title: str = "") -> str:
 
 def new(baton: Baton, kind: str, title: str = "") -> str:
     """Write a blank document, unless it has been started, and return its path."""
-    title = clip(one_line(title), 300)
+    title = gist(title, 300)
     if kind == "card" and not title:
         raise Refused("baton.no-title")
     with baton.writing():

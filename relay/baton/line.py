@@ -40,4 +40,4 @@ def _read_with_care(root: str) -> dict[str, object]:
 def render(state: dict[str, object]) -> str:
     shown = FIELDS if state.get("card") else ("turn", "awaiting")
     line = " | ".join(f"{field}: {state.get(field, '')}" for field in shown)
-    return text.clip(text.one_line(line), BUDGET - 1)
+    return text.gist(line, BUDGET - 1)

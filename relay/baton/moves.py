@@ -75,7 +75,7 @@ def _reviewers(baton: Baton, chosen: str | None) -> Move:
             move.card = _next_card(baton, move.action, chosen)
     except Refused as error:
         move.problems.append(error)
-    if move.card and not (move.card.id == position.card and terms(baton).get("free_form")):
+    if move.card and not (move.card.id == position.card and baton.terms.get("free_form")):
         move.problems += move.card.problems()
     return move
 
@@ -113,18 +113,11 @@ def _manual_path(baton: Baton, given: str) -> str:
     return path
 
 
-def terms(baton: Baton) -> dict[str, Any]:
-    """What was pinned when the current card was issued."""
-    issued = baton.position.issued
-    return dict(baton.event(issued).data["terms"]) if issued else {}
-
-
 def pin(baton: Baton, card: Card, head: str | None) -> dict[str, Any]:
     """The terms that `card` will be judged on. Later edits to it or to relay.toml don't change them."""
     again = card.id == baton.position.card
-    before = terms(baton) if again else {}
-    reported = baton.position.reported
-    scope_was_checked = reported and baton.event(reported).data.get("action") == "done"
+    before = baton.terms if again else {}
+    scope_was_checked = baton.report.get("action") == "done"
     return {
         **plain_terms(baton.config, card, before.get("base", head)),
         "scope_base": head if scope_was_checked else before.get("scope_base", head),

@@ -33,9 +33,8 @@ def users_fields(baton: Baton) -> dict[str, Any]:
     except Anomaly:
         _keep_aside(baton, STATE)
         return statefile.salvage(baton.workspace)
-    if fields.get("event") == baton.state.event and fields != statefile.compose(
-        baton.config, baton.state, fields
-    ):
+    recorded = statefile.compose(baton.config, baton.state, fields)
+    if fields.get("event") == recorded["event"] and fields != recorded:
         _keep_aside(baton, STATE)
     return fields
 

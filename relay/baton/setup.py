@@ -17,7 +17,7 @@ from relay.config import ROLES, Config
 from relay.errors import Refused, Unavailable
 from relay.ledger.store import EVENTS
 from relay.root import LEDGER, SETTINGS, STATE
-from relay.text import listing
+from relay.text import gist, listing
 from relay.workspace import Workspace
 
 UNTRACKED_VIEWS = ("/daily/", "/STATUS.md")
@@ -120,7 +120,8 @@ def _first_event(baton: Baton, options: Options, in_git: bool) -> dict[str, Any]
     data: dict[str, Any] = {}
     if options.goal is not None:
         data["message"] = steering.message(options.goal, "goal")
-        position = position._replace(awaiting=baton.say("awaiting.goal", text=steering.gist(options.goal)))
+        goal = gist(options.goal, steering.GIST_BYTES)
+        position = position._replace(awaiting=baton.say("awaiting.goal", text=goal))
     data["position"] = position._asdict()
     if options.adopt:
         data |= adoption.event_data(baton, workspace.repo.resolve("HEAD") if in_git else None)

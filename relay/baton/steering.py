@@ -10,9 +10,11 @@ from relay.errors import Refused
 from relay.ledger.events import Event
 from relay.ledger.store import EVENTS
 from relay.root import STATE
-from relay.text import clip, one_line
+from relay.text import gist
 
 MESSAGE_BYTES = 4096
+GIST_BYTES = 400
+"""Of a message, in L1 and in the history."""
 
 
 def message(text: str, purpose: str) -> dict[str, Any]:
@@ -21,10 +23,6 @@ def message(text: str, purpose: str) -> dict[str, Any]:
     if len(text.encode("utf-8", "replace")) > MESSAGE_BYTES:
         raise Refused("baton.message-too-long", limit=MESSAGE_BYTES)
     return {"text": text.strip(), "purpose": purpose}
-
-
-def gist(text: str) -> str:
-    return clip(one_line(text), 400)
 
 
 def tell(baton: Baton, text: str, *, as_goal: bool = False) -> Event:
@@ -36,7 +34,7 @@ def tell(baton: Baton, text: str, *, as_goal: bool = False) -> Event:
         purpose = "goal" if as_goal else "answer" if position.question else "goal" if wants_goal else "remark"
         data: dict[str, Any] = {"message": message(text, purpose)}
         if position.question or (purpose == "goal" and position.phase == IDLE):
-            data["awaiting"] = baton.say(f"awaiting.{purpose}", text=gist(text))
+            data["awaiting"] = baton.say(f"awaiting.{purpose}", text=gist(text, GIST_BYTES))
         event = baton.record(TELL, data, parents=[baton.state.grant])
         baton.write_views()
         # Committing a handoff's event without its documents would make it look finished.
@@ -64,7 +62,7 @@ def recall(baton: Baton, reason: str) -> Event:
                 "round": now.round,
                 "by": by,
                 "action": "recall",
-                "conclusion": gist(reason),
+                "conclusion": gist(reason, GIST_BYTES),
             },
         }
         last_signed = baton.event(baton.state.grant).data.get("signs", {})
@@ -76,5 +74,7 @@ def recall(baton: Baton, reason: str) -> Event:
 
 def reopened(baton: Baton, reason: str) -> Position:
     now = baton.position
-    awaiting = baton.say("awaiting.recall", card=baton.layout.card(now.card or ""), text=gist(reason))
+    awaiting = baton.say(
+        "awaiting.recall", card=baton.layout.card(now.card or ""), text=gist(reason, GIST_BYTES)
+    )
     return now._replace(turn=REVIEWER, phase=RECALLED, awaiting=awaiting, question=None, reported=None)

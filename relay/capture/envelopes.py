@@ -13,7 +13,7 @@ from relay.baton import phrases
 from relay.capture import spool
 from relay.errors import Refused
 from relay.root import PRIVATE, private_dir
-from relay.text import clip, one_line
+from relay.text import gist
 from relay.workspace import Workspace
 
 
@@ -54,6 +54,15 @@ def count(root: Path) -> int:
     return len(_files(root))
 
 
+def times(root: Path) -> list[float]:
+    """When each waiting message came."""
+    found = []
+    for file in _files(root):
+        with suppress(FileNotFoundError):  # the worker has just taken it
+            found.append(file.stat().st_mtime)
+    return found
+
+
 def _files(root: Path) -> list[Path]:
     return list((root / PRIVATE / spool.FOLDER).glob("*.json"))
 
@@ -77,7 +86,7 @@ def check(request: object) -> dict[str, Any]:
         raise Refused("hooks.message-field", field="{…}")
     given = {name: value for name, value in request.items() if value is not None}
     if field := _wrong_field({"kind": None, "session": None, **given}):
-        raise Refused("hooks.message-field", field=clip(one_line(field), 40))
+        raise Refused("hooks.message-field", field=gist(field, 40))
     given["text"] = given.get("text") or "".join(given.get("messages", [])[-1:])
     if given["kind"] != spool.SESSION_END and not given["text"].strip():
         raise Refused("hooks.message-field", field="text")

@@ -12,7 +12,7 @@ from relay.capture.pipeline.proposal import SHADOW
 from relay.capture.session_file import short_id
 from relay.ledger import tasks
 from relay.ledger.store import Ledger
-from relay.text import clip, one_line, t
+from relay.text import gist, t
 
 EACH = 3
 """Lines for each list."""
@@ -58,20 +58,20 @@ def _pending(inbox: Inbox, mode: str) -> Iterator[str]:
                 if item["kind"] in ("failure", "quarantined")
                 else f"{item['op']} {item['row'] or ''}"
             )
-            yield f"- #{item['id']} {_short(about, 80)}: {_short(item['reason'], 120)}"
+            yield f"- #{item['id']} {gist(about, 80)}: {gist(item['reason'], 120)}"
 
 
 def _rehearsed_tasks(shadow: Ledger) -> Iterator[str]:
     """With no fingerprint to go by, an agent could rehearse no move on them."""
     for task in tasks.select(shadow, most=EACH):
-        title = _short(task.title, 100)
+        title = gist(task.title, 100)
         yield t("books.greet-shadow-task", key=task.id, fingerprint=task.fingerprint, title=title)
 
 
 def _books(real: Ledger, shadow: Ledger | None) -> Iterator[str]:
     for book, state, key in _OPEN_ROWS:
         shown, total = _rows(real, shadow, book, state)
-        yield from (t(key, **row | {"title": _short(row["title"], 100)}) for row in shown)
+        yield from (t(key, **row | {"title": gist(row["title"], 100)}) for row in shown)
         if total > len(shown):
             yield t("books.greet-more", count=total - len(shown), book=book)
 
@@ -79,7 +79,7 @@ def _books(real: Ledger, shadow: Ledger | None) -> Iterator[str]:
 def _todays_report(ledger: Ledger) -> Iterator[str]:
     for row in rows.listing(ledger, "daily", limit=EACH).rows:
         if row["day"] == date.today().isoformat():
-            yield t("books.greet-daily", title=_short(row["title"], 100))
+            yield t("books.greet-daily", title=gist(row["title"], 100))
 
 
 def _rows(real: Ledger, shadow: Ledger | None, book: str, state: str) -> tuple[list[Row], int]:
@@ -90,7 +90,3 @@ def _rows(real: Ledger, shadow: Ledger | None, book: str, state: str) -> tuple[l
         kept = [row for row in found if not rows.get(shadow, row["key"])]
         found, total = rehearsed.rows + kept, rehearsed.total + total - len(found) + len(kept)
     return found[:EACH], total
-
-
-def _short(text: str, limit: int) -> str:
-    return clip(one_line(text), limit)

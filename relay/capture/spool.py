@@ -13,6 +13,7 @@ from relay import FORMAT, files, identity, quickjson
 from relay.files import StrPath
 from relay.redact import redact
 from relay.root import PRIVATE, private_dir
+from relay.text import storable
 
 FOLDER = "spool"
 PROMPT, REPLY, SESSION_END, WRITE_FAILED = KINDS = ("prompt", "reply", "session_end", "write_failed")
@@ -38,7 +39,7 @@ def cleaned(text: str, limit: int = MAX_TEXT) -> str:
         text = f"{redact(text[: half + margin])[:half]}\n…\n{redact(text[-half - margin :])[-half:]}"
     else:
         text = redact(text)
-    return text.encode("utf-8", "replace").decode()
+    return storable(text)
 
 
 def put(root: StrPath, message_id: str, **fields: object) -> None:

@@ -12,7 +12,7 @@ import time
 from relay import __version__, files, quickjson, text
 from relay.capture import session_file, spool
 from relay.root import LEDGER, PRIVATE, SETTINGS, private_dir
-from relay.text import clip, one_line, t
+from relay.text import gist, t
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,5 +84,5 @@ def _work(ledger: Ledger, project: str | None) -> list[str]:
 
 
 def _row(task: Task) -> str:
-    title, step = (clip(one_line(words), 90) for words in (task.title, task.next))
+    title, step = (gist(words, 90) for words in (task.title, task.next))
     return f"- {task.id} {t(f'state.{task.state}')} [{task.fingerprint}] {title}{step and f' → {step}'}"

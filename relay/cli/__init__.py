@@ -50,9 +50,8 @@ def _dispatch(args: list[str]) -> int:
 def _use_utf8() -> None:
     """Documents, git's paths and agents' pipes are UTF-8, whatever the locale says."""
     if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
-        own = (
-            len(sys.orig_argv) - len(sys.argv) + 1
-        )  # Python's options and the script's path stay as they are
+        # Python's options and the script's path stay as they are.
+        own = len(sys.orig_argv) - len(sys.argv) + 1
         start = [sys.executable, "-X", "utf8", *sys.orig_argv[1:own]]
         os.execv(sys.executable, [*map(os.fsencode, start), *map(_as_utf8, sys.orig_argv[own:])])
     for stream in (sys.stdin, sys.stdout, sys.stderr):

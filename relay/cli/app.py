@@ -23,7 +23,7 @@ SECTIONS: dict[str, dict[str, str]] = {
     },
     "Unattended": {"unattended": "run wait"},
     "Clients": {"hooks": "hooks hook", "mcp": "mcp"},
-    "Tasks": {"tasks": "task", "ledger": "daily search backup restore", "serve": "serve"},
+    "Tasks": {"tasks": "task", "ledger": "daily search", "backups": "backup restore", "serve": "serve"},
     "Bookkeeping": {
         "capture": "mode drain health pause resume",
         "inbox": "inbox",

@@ -7,19 +7,18 @@ import click
 from relay.capture.books import rows
 from relay.capture.inbox.store import Row
 from relay.cli import output
-from relay.cli.inbox import brief, limit_option, show_page
-from relay.cli.options import Group, jq_option, json_option, open_ledger
+from relay.cli.listings import joined, jq_option, most_option, shadow_option, show_page
+from relay.cli.options import Group, json_option, open_ledger
 from relay.errors import Refused
 from relay.ledger.task import PERSON
 from relay.text import t
 
-shadow_option = click.option("--shadow", is_flag=True, help="Use the shadow ledger.")
 keys_argument = click.argument("keys", metavar="KEY...", nargs=-1, required=True)
 
 
 def _line(row: Row) -> str:
-    heading = brief(row["key"], row["fingerprint"], t(f"books.state-{row['state']}"), row["title"])
-    return "\n    ".join(filter(None, (heading, brief(row["result"]), brief(row["text"]))))
+    heading = joined(row["key"], row["fingerprint"], t(f"books.state-{row['state']}"), row["title"])
+    return "\n    ".join(filter(None, (heading, joined(row["result"]), joined(row["text"]))))
 
 
 def _book(name: str, summary: str, *shown: str) -> Group:
@@ -29,10 +28,10 @@ def _book(name: str, summary: str, *shown: str) -> Group:
     @book.command("list", help=f"List the rows that are {' or '.join(shown)}, the latest first.")
     @click.option("--all", "every", is_flag=True, help="In every state.")
     @shadow_option
-    @limit_option
+    @most_option(50, "rows")
     @jq_option
-    def _list(every: bool, shadow: bool, limit: int, jq: str | None) -> None:
-        page = rows.listing(open_ledger(shadow=shadow), name, () if every else shown, limit)
+    def _list(every: bool, shadow: bool, most: int, jq: str | None) -> None:
+        page = rows.listing(open_ledger(shadow=shadow), name, () if every else shown, most)
         show_page(page, _line, t("books.empty"), jq)
 
     return book

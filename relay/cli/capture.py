@@ -10,8 +10,7 @@ from relay.capture.inbox.store import Inbox
 from relay.capture.pipeline import worker
 from relay.capture.pipeline.proposal import MODES, SHADOW
 from relay.cli import output
-from relay.cli.inbox import open_inbox
-from relay.cli.options import command, json_option
+from relay.cli.options import command, json_option, open_inbox
 from relay.cli.receipts import record_text
 from relay.errors import Refused
 from relay.text import t

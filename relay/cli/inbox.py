@@ -1,41 +1,17 @@
-"""The inbox, and what the other bookkeeping commands share with it."""
+"""`relay inbox`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from relay.capture.inbox import items, settling
-from relay.capture.inbox.store import Inbox, Page, Row
+from relay.capture.inbox.store import Row
 from relay.capture.pipeline import worker
 from relay.capture.pipeline.proposal import SHADOW
 from relay.cli import output
-from relay.cli.options import group, jq_option, json_option, open_ledger, show_listing
-from relay.text import clip, one_line, t
-
-limit_option = click.option(
-    "-n",
-    "limit",
-    type=click.IntRange(0, 10**9),
-    default=50,
-    show_default=True,
-    help="List at most N; 0 for all.",
-    metavar="N",
-)
-
-
-def open_inbox() -> Inbox:
-    return click.get_current_context().with_resource(Inbox(output.workspace()))
-
-
-def show_page(page: Page, line: Callable[[Row], str], empty: str, jq: str | None) -> None:
-    show_listing(page.rows, "\n".join(map(line, page.rows)) or empty, jq)
-    if page.total > len(page.rows):
-        output.note(t("capture.left-out", count=page.total - len(page.rows)))
-
-
-def brief(*words: object, limit: int = 300) -> str:
-    return clip(one_line(" ".join(str(word) for word in words if word)), limit)
+from relay.cli.listings import joined, jq_option, most_option, show_page
+from relay.cli.options import group, json_option, open_inbox, open_ledger
+from relay.text import t
 
 
 @group(invoke_without_command=True, no_args_is_help=False)
@@ -43,12 +19,12 @@ def brief(*words: object, limit: int = 300) -> str:
 @click.option(
     "--all", "every", is_flag=True, help="Also unrecorded messages and anomalies, which need nobody."
 )
-@limit_option
+@most_option(50, "rows")
 @jq_option
-def inbox(kinds: tuple[str, ...], every: bool, limit: int, jq: str | None) -> None:
+def inbox(kinds: tuple[str, ...], every: bool, most: int, jq: str | None) -> None:
     """List what waits for a person, and settle it."""
     if click.get_current_context().invoked_subcommand is None:
-        page = items.listing(open_inbox(), kinds or (items.KINDS if every else ()), limit)
+        page = items.listing(open_inbox(), kinds or (items.KINDS if every else ()), most)
         show_page(page, _item, t("inbox.empty"), jq)
         if page.rows and not (output.as_json or jq):
             output.note(t("inbox.how"))
@@ -56,8 +32,8 @@ def inbox(kinds: tuple[str, ...], every: bool, limit: int, jq: str | None) -> No
 
 def _item(item: Row) -> str:
     shadow = t("inbox.in-shadow") if item["mode"] == SHADOW else ""
-    heading = brief(f"#{item['id']}", t(f"inbox.kind-{item['kind']}"), shadow, item["origin"], item["row"])
-    return "\n    ".join(filter(None, (heading, brief(item["text"]), brief(item["reason"], limit=600))))
+    heading = joined(f"#{item['id']}", t(f"inbox.kind-{item['kind']}"), shadow, item["origin"], item["row"])
+    return "\n    ".join(filter(None, (heading, joined(item["text"]), joined(item["reason"], limit=600))))
 
 
 ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True, type=int)
@@ -90,6 +66,6 @@ def _settle(ids: tuple[int, ...], choice: str, **answer: Any) -> None:
         settled.append(found := settling.settle(waiting, ledger, item, choice, **answer))
         if not output.as_json:  # at once, since the next one may be refused
             said = t("inbox.accepted" if choice == items.ACCEPT else "inbox.dismissed", id=item)
-            click.echo(brief(said, found["place"], found["fingerprint"]))
+            click.echo(joined(said, found["place"], found["fingerprint"]))
     worker.drain(waiting.workspace, wait=False)  # retries, and whatever waited behind these
     output.show(settled, "")

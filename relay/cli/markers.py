@@ -9,7 +9,7 @@ from relay.capture import settings
 from relay.capture.markers import contract, parser
 from relay.capture.markers.source import explained
 from relay.cli import output
-from relay.cli.inbox import brief
+from relay.cli.listings import joined
 from relay.cli.options import group, json_option, language_option
 from relay.errors import Refused
 from relay.text import t
@@ -48,11 +48,11 @@ def parse() -> None:
     }
     # No line repeats a marker as it is written: an agent that saw it here could only quote it.
     lines = [
-        (m.line, brief(m.name, *(f"{k}={v}" for k, v in m.fields.items()), m.text and "|", m.text))
+        (m.line, joined(m.name, *(f"{k}={v}" for k, v in m.fields.items()), m.text and "|", m.text))
         for m in found.markers
     ]
     lines += [(bad.line, f"{t('inbox.kind-quarantined')}: {explained(bad)}") for bad in found.quarantined]
-    lines += [(note.line, brief(f"#{note.tag}", note.text)) for note in found.notes]
+    lines += [(note.line, joined(f"#{note.tag}", note.text)) for note in found.notes]
     output.show(
         data,
         "\n".join(f"{number}: {line}" for number, line in sorted(lines, key=lambda pair: pair[0]))

@@ -1,4 +1,4 @@
-"""What commands have in common: `-C`, `--json`, `--jq`, progress bars and missing extras."""
+"""What commands have in common: `-C`, `--json`, opening the workspace, progress bars and missing extras."""
 
 import os
 import sys
@@ -14,6 +14,7 @@ from relay.text import LANGUAGES, t
 
 if TYPE_CHECKING:
     from relay.baton.core import Baton
+    from relay.capture.inbox.store import Inbox
     from relay.ledger.store import Ledger
 
 T = TypeVar("T")
@@ -79,26 +80,6 @@ def json_option(function: Function) -> Function:
     )(function)
 
 
-def jq_option(function: Function) -> Function:
-    """`--json` and `--jq FILTER` for a listing, which passes `jq` on to `show_listing`."""
-    return click.option("--jq", metavar="FILTER", help="Run a jq filter on the JSON.")(json_option(function))
-
-
-def show_listing(data: object, plain: str, jq: str | None) -> None:
-    if jq is None:
-        output.show(data, plain)
-    else:
-        show_filtered(jq, data, raw=not output.as_json)
-
-
-def show_filtered(program: str, data: object, *, raw: bool) -> None:
-    from relay import exact, query
-
-    results = query.run(program, data)
-    lines = [result if raw and isinstance(result, str) else exact.dumps(result) for result in results]
-    output.show(results[0] if len(results) == 1 else results, "".join(f"{line}\n" for line in lines))
-
-
 def open_baton() -> "Baton":
     """The baton around the current folder. Its warnings are printed when the command ends."""
     from relay.baton.core import Baton
@@ -107,6 +88,12 @@ def open_baton() -> "Baton":
     baton = Baton(ledger.workspace, ledger)
     click.get_current_context().call_on_close(lambda: output.warn_all(baton.warnings))
     return baton
+
+
+def open_inbox() -> "Inbox":
+    from relay.capture.inbox.store import Inbox
+
+    return click.get_current_context().with_resource(Inbox(output.workspace()))
 
 
 def open_ledger(*, shadow: bool = False) -> "Ledger":

@@ -6,15 +6,8 @@ import click
 
 from relay.baton import archive, line, reading, statefile
 from relay.cli import output
-from relay.cli.options import (
-    command,
-    jq_option,
-    json_option,
-    open_baton,
-    open_ledger,
-    show_filtered,
-    show_listing,
-)
+from relay.cli.listings import jq_option, most_option, show_filtered, show_listing
+from relay.cli.options import command, json_option, open_baton, open_ledger
 from relay.ledger import log as ledger_log
 from relay.text import t
 
@@ -87,13 +80,7 @@ def budget() -> None:
 @command()
 @click.option("--task", metavar="ID", help="Only the events of this task or card.")
 @click.option("--since", metavar="TIME", type=datetime.fromisoformat, help="From this ISO date or time on.")
-@click.option(
-    "-n",
-    "most",
-    type=click.IntRange(0, 10**9),
-    default=50,
-    help="The last N events; 0 for all.  [default: 50]",
-)
+@most_option(50, "events, the last ones")
 @jq_option
 def log(task: str | None, since: datetime | None, most: int, jq: str | None) -> None:
     """List events, oldest first."""

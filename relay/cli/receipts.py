@@ -13,8 +13,8 @@ from relay.capture.inbox.store import Row
 from relay.capture.pipeline import worker
 from relay.capture.pipeline.proposal import MODES
 from relay.cli import output
-from relay.cli.inbox import brief, limit_option, open_inbox, show_page
-from relay.cli.options import command, group, jq_option, json_option
+from relay.cli.listings import joined, jq_option, most_option, show_page
+from relay.cli.options import command, group, json_option, open_inbox
 from relay.errors import Refused
 from relay.text import one_line, t
 
@@ -23,17 +23,17 @@ from relay.text import one_line, t
 @click.option("--op", metavar="OP", help="Only this operation's.")
 @click.option("--status", type=click.Choice(receipt_book.STATUSES), help="Only those that got this far.")
 @click.option("--mode", "in_mode", type=click.Choice(MODES), help="Only those of one ledger.")
-@limit_option
+@most_option(50, "rows")
 @jq_option
-def receipts(op: str | None, status: str | None, in_mode: str | None, limit: int, jq: str | None) -> None:
+def receipts(op: str | None, status: str | None, in_mode: str | None, most: int, jq: str | None) -> None:
     """List what became of each automatic write, newest first."""
 
     def line(row: Row) -> str:
         where = f"{row['mode']}#{row['batch']}" if row["batch"] else row["mode"]
         outcome = (row["row"], row["fingerprint"], row["reason"])
-        return brief(t(f"capture.receipt-{row['status']}"), row["op"], where, row["target"], *outcome)
+        return joined(t(f"capture.receipt-{row['status']}"), row["op"], where, row["target"], *outcome)
 
-    page = listings.receipts(open_inbox(), limit, op=op and one_line(op), status=status, mode=in_mode)
+    page = listings.receipts(open_inbox(), most, op=op and one_line(op), status=status, mode=in_mode)
     show_page(page, line, t("capture.no-receipts"), jq)
 
 
@@ -61,7 +61,7 @@ def record_text(record: Any) -> str:
     lines = [t("reconcile.span", **span | times) if span["jobs"] else t("reconcile.no-span")]
     lines += [t("reconcile.unchecked", **unchecked)] * any(unchecked.values())
     lines += [t("reconcile.audited", **audit) for audit in record["audits"]] or [t("reconcile.not-audited")]
-    lines += [f"- {brief(found['message'], limit=600)}" for found in differences[:50]]
+    lines += [f"- {joined(found['message'], limit=600)}" for found in differences[:50]]
     lines += [t("base.more", count=len(differences) - 50)] * (len(differences) > 50)
     return "\n".join(lines + [t("reconcile.agrees")] * (not differences))
 
@@ -98,5 +98,5 @@ def export(count: int) -> None:
 def seal(file: Path, sample: int | None) -> None:
     """Seal the reviewer's answer, and put each difference in the inbox."""
     found = blind.seal(open_inbox(), file, sample)
-    lines = [brief(f"#{item['id']}", item["reason"], limit=600) for item in found["differences"]]
+    lines = [joined(f"#{item['id']}", item["reason"], limit=600) for item in found["differences"]]
     output.show(found, "\n".join([t("reconcile.sealed", **found | {"count": len(lines)}), *lines]))

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from relay.cli import output
-from relay.cli.options import group, jq_option, json_option, open_ledger, show_listing
+from relay.cli.listings import jq_option, most_option, shadow_option, show_listing
+from relay.cli.options import group, json_option, open_ledger
 from relay.errors import Refused
 from relay.ledger import actions, evidence, render, tasks
 from relay.ledger.store import Ledger
@@ -13,7 +14,6 @@ from relay.ledger.task import DONE, OPEN, Task
 from relay.text import listing, t
 
 _id = click.argument("name", metavar="ID")
-_shadow = click.option("--shadow", is_flag=True, help="Read the rehearsal ledger of automatic bookkeeping.")
 
 
 def _moved(found: Task, *more: str) -> None:
@@ -123,13 +123,13 @@ def accept(name: str) -> None:
 @click.argument("state")
 @click.option("--reason", required=True, metavar="TEXT", help="Why the record was wrong.")
 @json_option
-def correct(name: str, state: str, reason: str) -> None:
+def set_state(name: str, state: str, reason: str) -> None:
     """Correct a task to any state. For the person only.
 
     STATE is todo, doing, verify, blocked, done or dropped, or its Chinese name.
     """
     ledger = open_ledger()
-    _moved(actions.correct(ledger, name, tasks.state_named(state), reason))
+    _moved(actions.set_state(ledger, name, tasks.state_named(state), reason))
 
 
 @task.command()
@@ -163,10 +163,8 @@ def handover(name: str, device: str) -> None:
 
 @task.command()
 @_id
-@click.option(
-    "-n", "most", type=click.IntRange(0), default=50, help="Steps of the timeline; 0 for all. Default: 50."
-)
-@_shadow
+@most_option(50, "steps of the timeline")
+@shadow_option
 @jq_option
 def show(name: str, most: int, shadow: bool, jq: str | None) -> None:
     """Show a task with its evidence, notes and timeline."""
@@ -186,8 +184,8 @@ def show(name: str, most: int, shadow: bool, jq: str | None) -> None:
 @click.option("--project", metavar="NAME", help="Only tasks of this project.")
 @click.option("--ready", is_flag=True, help="Only tasks that are not started and wait for no other.")
 @click.option("--all", "everything", is_flag=True, help="Closed tasks too, and no limit.")
-@click.option("-n", "most", type=click.IntRange(0), help="At most this many; 0 for all. Default: 50.")
-@_shadow
+@most_option(None, "tasks")
+@shadow_option
 @jq_option
 def list_(
     states: tuple[str, ...],

@@ -40,11 +40,6 @@ WRITES = (BEFORE_WRITE, AFTER_WRITE, WRITE_FAILED)
 TURN, AGENT, TOOL = "turn", "agent", "tool"
 
 
-def user_dir() -> str:
-    """relay's own folder among the user's settings."""
-    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "relay")
-
-
 def session(client: str, own_id: str) -> str:
     """What `identity.session` gives in the shell of a client's session, for a process beside that shell."""
     if client not in identity.SESSION_VARIABLES:

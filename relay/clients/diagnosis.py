@@ -129,12 +129,11 @@ def _examine_firings(root: Path, report: Report) -> None:
     for trigger in base.TRIGGERS:
         if trigger in asked or trigger in fired:
             report.fired[trigger] = _local(fired[trigger]) if trigger in fired else None
+    failed, reason = pulse.last_failure(root, client.name) or (0, "")
     # A failure is news until a day's worth of hooks has run without one.
-    if (failure := pulse.last_failure(root, client.name)) and max(fired.values(), default=0) - failure[
-        0
-    ] < 86_400:
-        when = _brief(_local(failure[0]))
-        report.warnings.append(Refused("clients.failed", client=client.title, time=when, reason=failure[1]))
+    if failed and max(fired.values(), default=0) - failed < 86_400:
+        when = _brief(_local(failed))
+        report.warnings.append(Refused("clients.failed", client=client.title, time=when, reason=reason))
 
 
 def _local(timestamp: float) -> str:

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from relay import files
 from relay.clients import commands
-from relay.clients.base import user_dir
 from relay.clients.settings import Settings
 from relay.errors import Unavailable
-from relay.root import PRIVATE, private_dir
+from relay.root import PRIVATE, private_dir, user_dir
 
 
 class Change(NamedTuple):

@@ -29,7 +29,7 @@ from relay.ledger.task import (
     Evidence,
     Task,
 )
-from relay.text import clip, one_line, t
+from relay.text import gist, one_line, storable, t
 
 MAY_BECOME = {
     TODO: (DOING, DONE, BLOCKED, DROPPED),
@@ -207,10 +207,10 @@ def accept(ledger: Ledger, name: str, *, via: Via = DIRECT) -> Task:
         return _move(ledger, name, {"action": "accept", "state": DONE}, via, _with_receipt)
 
 
-def correct(ledger: Ledger, name: str, state: str, reason: str, *, via: Via = DIRECT) -> Task:
-    """`task set`. To call a task done is to accept it."""
+def set_state(ledger: Ledger, name: str, state: str, reason: str, *, via: Via = DIRECT) -> Task:
+    """To call a task done is to accept it."""
     if state not in (*STATES, DROPPED):
-        raise WrongUsage("task.no-such-state", name=clip(one_line(state), 80))
+        raise WrongUsage("task.no-such-state", name=gist(state, 80))
     data = {"action": "set", "state": state, **_texts(reason=reason)}
     return _move(ledger, name, data, via, _with_receipt if state == DONE else None)
 
@@ -250,9 +250,7 @@ def _texts(*, required: bool = True, **given: str) -> dict[str, Any]:
             raise Refused("task.too-long", what=t(f"field.{name}"), limit=limit)
         if required and not one_line(text):
             raise Refused("task.empty", what=t(f"field.{name}"))
-    return {
-        name: text.strip().encode("utf-8", "replace").decode() for name, text in given.items() if text.strip()
-    }
+    return {name: storable(text.strip()) for name, text in given.items() if text.strip()}
 
 
 def _free_id(ledger: Ledger, via: Via) -> str:

@@ -12,6 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from relay.files import stamp as file_stamp
 from relay.ledger import events
 from relay.ledger.events import BadEvent, Event
 
@@ -146,11 +147,7 @@ class Cache:
         return any(self._stamp(day, name) != stamp for day, name, stamp in skipped)
 
     def _stamp(self, day: str, name: str) -> str:
-        try:
-            found = os.stat(os.path.join(self.folder, day, name))
-        except OSError:
-            return ""
-        return f"{found.st_mtime_ns} {found.st_size}"
+        return file_stamp(os.path.join(self.folder, day, name))
 
     def load(self, files: Iterable[File]) -> None:
         """Read files in, or note why they are skipped."""

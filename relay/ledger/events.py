@@ -64,6 +64,11 @@ def file_name(event_id: str) -> str:
     return hashlib.sha256(event_id.encode("utf-8", "replace")).hexdigest() + ".json"
 
 
+def fingerprint(event_id: str) -> str:
+    """Of a task or another row whose last move this is."""
+    return hashlib.sha256(event_id.encode()).hexdigest()[:8]
+
+
 def seal(**fields: Any) -> Event:
     """A new event. Its hash is of the values, not the bytes, so that a formatter or CRLF changes nothing."""
     plain = json.loads(_canonical({"format": FORMAT, **fields}).encode("utf-8", "replace"))

@@ -21,7 +21,7 @@ from relay.ledger.task import (
     Evidence,
 )
 from relay.redact import redact
-from relay.text import clip, one_line
+from relay.text import gist, one_line
 from relay.workspace import Workspace
 
 MAX_CHARACTERS = 4000
@@ -40,7 +40,7 @@ def examine(claim: Claim, reference: str) -> Evidence:
     found = re.fullmatch(r"\s*(\w+) *[:：](.+)", reference, re.DOTALL)
     kind, what = (found[1].lower(), found[2].strip()) if found else ("", "")
     if kind not in KINDS or not what or "\0" in what or len(reference) > MAX_CHARACTERS:
-        raise Refused("task.not-evidence", ref=_shown(reference))
+        raise Refused("task.not-evidence", ref=gist(reference))
     return _record(kind, **KINDS[kind](claim, what))
 
 
@@ -48,16 +48,12 @@ def _record(kind: str, what: str, level: str, **seen: object) -> Evidence:
     return {"kind": kind, "ref": f"{kind}:{what}", "level": level, **seen}
 
 
-def _shown(text: str) -> str:
-    return clip(one_line(text), 200)
-
-
 def _file(claim: Claim, name: str) -> Evidence:
     workspace = claim.ledger.workspace
     places = (folder / os.path.expanduser(name) for folder in (claim.folder, workspace.root))
     path = next(filter(os.path.isfile, places), None)
     if path is None:
-        raise Refused("task.no-file", path=_shown(name))
+        raise Refused("task.no-file", path=gist(name))
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     return {"what": workspace.relative(path), "level": DEVICE_REPORTED, "sha256": digest}
@@ -68,9 +64,9 @@ def _command(claim: Claim, text: str) -> Evidence:
     command, *pairs = re.split(r"[|｜]\s*(exit|artifact)\s*[=＝]", text, flags=re.IGNORECASE)
     given = {name.lower(): value.strip() for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
     if not (command.strip() and len(pairs) == 4 and given.get("exit") and given.get("artifact")):
-        raise Refused("task.command-form", ref=_shown(text))
+        raise Refused("task.command-form", ref=gist(text))
     if given["exit"] != "0":
-        raise Refused("task.command-failed", command=_shown(command), exit=_shown(given["exit"]), output="")
+        raise Refused("task.command-failed", command=gist(command), exit=gist(given["exit"]), output="")
     artifact = _file(claim, given["artifact"])
     return _passed(command, artifact["what"], artifact["sha256"], DECLARED)
 
@@ -83,14 +79,14 @@ def _passed(command: str, artifact: str, digest: str, level: str) -> Evidence:
 def _commit(claim: Claim, revision: str) -> Evidence:
     if commit := claim.ledger.workspace.repo.resolve(revision):
         return {"what": commit, "level": DEVICE_REPORTED}
-    raise Refused("task.no-commit", rev=_shown(revision))
+    raise Refused("task.no-commit", rev=gist(revision))
 
 
 def _url(_claim: Claim, address: str) -> Evidence:
     host = r"(?:\w[\w.-]*|\[[0-9a-f:.]+\])(?::[0-9]{1,5})?"
     found = re.fullmatch(rf"(https?://)(?:[^\s/?#@]*@)?({host}(?:[/?#]\S*)?)", address, re.IGNORECASE)
     if not (found and address.isprintable()):
-        raise Refused("task.bad-url", url=_shown(address))
+        raise Refused("task.bad-url", url=gist(address))
     return {"what": redact(found[1] + found[2]), "level": DECLARED}
 
 
@@ -98,7 +94,7 @@ def _acceptance(claim: Claim, name: str) -> Evidence:
     event = claim.ledger.get(one_line(name))
     signed = event and event.kind == MOVE and event.actor == PERSON
     if not (event and signed and receipt(event.id) in event.data.get("evidence", [])):
-        raise Refused("task.no-receipt", id=_shown(name))
+        raise Refused("task.no-receipt", id=gist(name))
     # The receipt is for another task, or from before this one was reopened. Only the person can extend it.
     return {"what": event.id, "level": USER_ACCEPTED if claim.actor == PERSON else DECLARED}
 
@@ -128,10 +124,10 @@ def receipt(event_id: str) -> Evidence:
 def of_run(workspace: Workspace, command: str, exit_code: int | None, output: str) -> Evidence:
     """For a command that relay ran itself. The end of its output is the artifact, and stays out of git."""
     if exit_code is None:
-        raise Refused("task.command-timeout", command=_shown(command))
+        raise Refused("task.command-timeout", command=gist(command))
     if exit_code:
-        rows = "".join(f"\n  | {_shown(row)}" for row in output.splitlines()[-12:])
-        raise Refused("task.command-failed", command=_shown(command), exit=exit_code, output=rows)
+        rows = "".join(f"\n  | {gist(row)}" for row in output.splitlines()[-12:])
+        raise Refused("task.command-failed", command=gist(command), exit=exit_code, output=rows)
     content = f"$ {redact(command)}\n{output}\n".encode("utf-8", "replace")
     digest = hashlib.sha256(content).hexdigest()
     files.write(path := workspace.private("evidence") / f"{digest[:16]}.log", content)

@@ -5,7 +5,7 @@ from datetime import datetime
 from relay.errors import Refused
 from relay.ledger.events import Event
 from relay.ledger.store import Ledger
-from relay.text import clip, listing, one_line
+from relay.text import gist, listing, one_line
 
 # The first of these that an event's data has is what its line shows.
 _TELLING = ("conclusion", "text", "title", "reason", "name")
@@ -42,4 +42,4 @@ def render(event: Event) -> str:
     said = next((part[key] for key in _TELLING for part in parts if part.get(key)), "")
     about = next((subject for subject in event.subjects if subject != "baton"), "")
     words = (event.time[:19], event.id, event.kind, event.data.get("action"), about, f"({event.actor})", said)
-    return clip(one_line(" ".join(str(word) for word in words if word)), 240)
+    return gist(" ".join(str(word) for word in words if word), 240)

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import count
 
 from relay.ledger.task import BLOCKED, DONE, DROPPED, TALLIES, VERIFY, Evidence, Step, Task
-from relay.text import clip, one_line, t
+from relay.text import clip, gist, one_line, t
 
 _MARKUP = re.compile(r"[][\\`*_<>&#|~$]")
 _BLOCK_START = re.compile(r"[-+=]|[0-9]+[.)]")
@@ -63,7 +63,7 @@ def standing(task: Task, lang: str | None = None) -> str:
 
 def line(task: Task) -> str:
     """One row of a list."""
-    return f"{task.id}  {standing(task)}  {clip(one_line(task.title), 160)}"
+    return f"{task.id}  {standing(task)}  {gist(task.title, 160)}"
 
 
 def item(task: Task) -> str:

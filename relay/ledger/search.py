@@ -12,7 +12,7 @@ from relay.ledger.store import Ledger
 from relay.ledger.task import Task
 from relay.ledger.words import searchable
 from relay.root import LEDGER
-from relay.text import clip, one_line, t
+from relay.text import clip, gist, one_line, t
 from relay.workspace import Workspace
 
 MAX_DOCUMENT_BYTES = 4 * 2**20
@@ -51,7 +51,7 @@ def find(ledger: Ledger, query: str, most: int = 20) -> tuple[list[Hit], int]:
     of_documents = _documents(ledger.workspace, wanted)
     # The three share the room, so that many hits of one sort hide none of another.
     sorts = (of_tasks, of_books, of_documents)
-    kept = set(islice(filter(None, chain.from_iterable(zip_longest(*sorts))), min(most, 2**62) or None))
+    kept = set(islice(filter(None, chain.from_iterable(zip_longest(*sorts))), most or None))
     total = tasks.count(ledger, only) + len(of_books) + len(of_documents)
     return [hit for hit in chain(*sorts) if hit in kept], total - len(kept)
 
@@ -101,4 +101,4 @@ def _excerpt(text: str, wanted: list[str]) -> tuple[int | None, str]:
         return None, ""
     number = scores.index(max(scores))
     start = max(0, min(rows[number].find(word) for word in wanted if word in rows[number]) - 30)
-    return number + 1, "…" * bool(start) + clip(one_line(text.split("\n")[number][start : start + 200]), 200)
+    return number + 1, "…" * bool(start) + gist(text.split("\n")[number][start : start + 200], 200)

@@ -28,7 +28,7 @@ T = TypeVar("T")
 class Ledger:
     """Answers come from the events that were on disk at the first question, or at the last `refresh`.
 
-    One instance serves one thread. `shadow` opens the rehearsal ledger in `.relay/`, which git never sees.
+    One instance serves one thread. `shadow` opens the shadow ledger in `.relay/`, which git never sees.
     """
 
     def __init__(

@@ -5,12 +5,11 @@ never change their meaning. Its first parent is the move that it follows. Two br
 task leave two *lines*: one stands, and the moves of the other are kept as lost.
 """
 
-import hashlib
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from relay.ledger.events import Event
+from relay.ledger.events import Event, fingerprint
 
 NEW, MOVE, NOTE = "task.new", "task.move", "task.note"
 PERSON, AGENT, AUTOMATIC = "person", "agent", "automatic"
@@ -85,7 +84,7 @@ class Task(NamedTuple):
     @property
     def fingerprint(self) -> str:
         """Changes with every move, and with nothing else."""
-        return hashlib.sha256(self.tips[0].encode()).hexdigest()[:8]
+        return fingerprint(self.tips[0])
 
     @property
     def unproven(self) -> bool:

@@ -13,7 +13,7 @@ from relay.ledger.events import Event
 from relay.ledger.store import Ledger
 from relay.ledger.task import DONE, NOTE, OPEN, TALLIES, TODO, UNPROVEN, Step, Task
 from relay.ledger.words import searchable
-from relay.text import clip, listing, one_line, t
+from relay.text import gist, listing, one_line, storable, t
 
 GROUPS = ("state", "device", "origin", "project", "day", "created")
 _IS_OPEN = f"state IN {OPEN}"
@@ -107,7 +107,7 @@ def state_named(name: str) -> str:
     for state in TALLIES:
         if searchable(name).strip() in (state, searchable(t(f"state.{state}", "zh"))):
             return state
-    raise WrongUsage("task.no-such-state", name=clip(one_line(name), 80))
+    raise WrongUsage("task.no-such-state", name=gist(name, 80))
 
 
 def stored(ledger: Ledger, clause: str, *values: object, using: Projection = TASKS) -> list[Task]:
@@ -135,7 +135,7 @@ def find(ledger: Ledger, name: str) -> Task:
     if len(found) == 1:
         return find(ledger, found[0])
     key = "task.ambiguous" if found else "task.unknown"
-    raise Refused(key, name=clip(one_line(name), 80), found=listing(found))
+    raise Refused(key, name=gist(name, 80), found=listing(found))
 
 
 def timeline(ledger: Ledger, task: Task) -> list[Step]:
@@ -163,8 +163,8 @@ def select(ledger: Ledger, only: Filter = STILL_OPEN, *, most: int = 50, skip: i
         ledger,
         f"WHERE rowid IN ({page}) {order}",
         *given,
-        min(most, 2**62) or -1,
-        min(skip, 2**62),
+        most or -1,
+        skip,
         using=using,
     )
 
@@ -226,7 +226,7 @@ def _conditions(only: Filter) -> Iterator[tuple[str, list[str]]]:
         yield f"state IN ({', '.join('?' * len(states))})", states
     for name in ("origin", "device", "project", "session", "actor", "title"):
         if value := getattr(only, name):
-            yield f"{name} = ?", [value.encode("utf-8", "replace").decode()]
+            yield f"{name} = ?", [storable(value)]
     if only.proven:
         yield "state != ?", [UNPROVEN]
     if not only.cards:

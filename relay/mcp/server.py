@@ -140,10 +140,8 @@ def _session(call: Call) -> str | None:
 
 
 def _diff(baton: Baton) -> str:
-    position = baton.position
-    if not (position.issued and position.reported):
+    if not (baton.terms and baton.report):
         raise Refused("baton.nothing-to-read", kind="diff")
-    start = baton.event(position.issued).data["terms"]["base"]
-    tip = baton.event(position.reported).data.get("commit")
+    start, tip = baton.terms["base"], baton.report.get("commit")
     patch = baton.workspace.repo.patch(start, tip, baton.layout.work_pathspecs()) if start and tip else None
     return t("brief.unavailable") if patch is None else clip("\n".join(patch), DIFF_BYTES)

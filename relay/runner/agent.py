@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from relay import identity, process
-from relay.baton import entry, moves
+from relay.baton import entry
 from relay.baton.core import Baton
 from relay.clients.headless.account import NOT_INSTALLED, Account
 from relay.clients.headless.launch import CLIENTS, Launch, Needs
@@ -33,7 +33,7 @@ _GIT_WRITES = ("add", "commit", "mv", "rm", "restore")
 def allowed_commands(baton: Baton, plan: Plan) -> list[str]:
     """The card's checks are among them: `relay check` would run those anyway."""
     git = _GIT_READS + (_GIT_WRITES if baton.position.turn == EXECUTOR else ())
-    checks = [check["command"] for check in moves.terms(baton).get("checks", [])]
+    checks = [check["command"] for check in baton.terms.get("checks", [])]
     own = [*(f"relay {verb}" for verb in _RELAY), *(f"git {verb}" for verb in git)]
     return list(dict.fromkeys([*own, *filter(plain_command, checks), *plan.allowed]))
 

@@ -13,6 +13,7 @@ from relay.baton.state import SUBJECT as BATON
 from relay.clients.headless.account import Usage
 from relay.ledger.events import Author, Event
 from relay.ledger.store import EVENTS
+from relay.ledger.task import AUTOMATIC
 from relay.runner import strays
 from relay.workspace import Workspace
 
@@ -46,9 +47,9 @@ class Turn(NamedTuple):
         return f"{self.run}-{self.turn:03}"
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in self._asdict().items() if name != "usage"
-        } | self.usage._asdict()
+        fields = self._asdict()
+        usage: Usage = fields.pop("usage")
+        return fields | usage._asdict()
 
 
 def session(workspace: Workspace, turn: Turn) -> str:
@@ -73,7 +74,7 @@ def record(baton: Baton, turn: Turn) -> Turn:
             if move.kind == HANDOFF:
                 turn = turn._replace(outcome=HANDED_OFF, handoff=move.id, action=move.data["action"])
         if not baton.ledger.get(event_id := f"run-{turn.name}"):
-            author = Author("automatic", "run", baton.workspace.device, session(baton.workspace, turn))
+            author = Author(AUTOMATIC, "run", baton.workspace.device, session(baton.workspace, turn))
             baton.ledger.append(KIND, [SUBJECT], turn.as_json(), event_id=event_id, author=author)
     return turn
 

@@ -19,7 +19,7 @@ from relay.runner import journal, recovery, stops, strays, waiting
 from relay.runner.agent import Agent
 from relay.runner.journal import Mark, Turn
 from relay.runner.plan import COMMAND, Plan
-from relay.text import clip, listing, one_line
+from relay.text import clip, gist, listing, one_line
 
 TICK_SECONDS = 0.5
 PARTING_SECONDS = 60
@@ -107,7 +107,7 @@ class Run:
         self._require_sound()
         if question := baton.position.question:
             raise Refused("run.ask", question=one_line(question))
-        if not waiting.has_work(baton) or self._only_a_remark_was_left():
+        if not baton.has_work or self._only_a_remark_was_left():
             return False
         self._require_within_limits()
         baton.workspace.repo.wait_for_index()
@@ -174,7 +174,7 @@ class Run:
     def _after_setback(self, agent: Agent, progress: Progress) -> None:
         """Pause before the next try, or stop with the client's own words."""
         baton, turn = self.baton, self.turns[-1]
-        words = clip(one_line(redact(agent.account.words)), 600) or "-"
+        words = gist(redact(agent.account.words), 600) or "-"
         pause = stops.next_pause(self.turns)
         if turn.outcome == journal.NO_HANDOFF:
             self._require_sound()

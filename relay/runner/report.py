@@ -13,7 +13,7 @@ from relay.root import PRIVATE
 from relay.runner import stops
 from relay.runner.journal import Turn
 from relay.runner.loop import Run
-from relay.text import clip, listing, one_line, t
+from relay.text import clip, gist, listing, one_line, t
 
 NOTIFY_SECONDS = 30
 
@@ -78,11 +78,7 @@ class View:
         return f"[{turn.turn}] {self._run.baton.config.role_name(turn.role)} ({turn.client})"
 
     def _card(self, turn: Turn, most: int = 200) -> str:
-        return (
-            t("run.card", card=clip(one_line(turn.card), most), round=turn.round)
-            if turn.card
-            else t("run.no-card")
-        )
+        return t("run.card", card=gist(turn.card, most), round=turn.round) if turn.card else t("run.no-card")
 
     def _write(self, text: str) -> None:
         # Spaces rather than an escape code, which an old Windows console would print.
@@ -125,7 +121,7 @@ def notify(run: Run, command: str, stop: RelayError | None) -> RelayError | None
     environment = {
         **os.environ,
         "RELAY_REASON": stop.code if stop else "finished",
-        "RELAY_MESSAGE": clip(one_line(stop.message if stop else t("run.finished")), 2000),
+        "RELAY_MESSAGE": gist(stop.message if stop else t("run.finished"), 2000),
         "RELAY_EXIT": str(stop.exit_code if stop else 0),
     }
     with process.started(process.shell(command), run.baton.workspace.root, environment) as shell:

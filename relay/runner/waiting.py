@@ -1,12 +1,11 @@
 """Noticing that the ball has moved, for the price of a `stat`."""
 
 import math
-import os
 import time
 
+from relay import files
 from relay.baton import anomalies
 from relay.baton.core import Baton
-from relay.baton.state import IDLE
 from relay.errors import NotYourTurn, RelayError
 from relay.root import STATE
 
@@ -19,32 +18,19 @@ class Watch:
 
     def __init__(self, baton: Baton) -> None:
         self._path = str(baton.workspace.root / STATE)
-        self._seen: tuple[int, ...] | None = None
+        self._seen: str | None = None
 
     def changed(self) -> bool:
         """Since the last call. The first says yes."""
-        try:
-            found = os.stat(self._path)
-            stamp: tuple[int, ...] = (found.st_mtime_ns, found.st_ino, found.st_size)
-        except OSError:
-            stamp = ()
-        before, self._seen = self._seen, stamp
-        return stamp != before
-
-
-def has_work(baton: Baton) -> bool:
-    """Whether the holder has something to do: a card, a goal or a message, and no open question."""
-    position, state = baton.position, baton.state
-    if position.question:
-        return False
-    return position.phase != IDLE or bool(state.goal or state.messages or baton.layout.waiting_cards())
+        before, self._seen = self._seen, files.stamp(self._path)
+        return self._seen != before
 
 
 def wait(baton: Baton, role: str, seconds: float | None, *, for_work: bool) -> None:
     """Return when `role` holds the ball and the handoff that passed it has ended."""
     watch, deadline = Watch(baton), time.monotonic() + (math.inf if seconds is None else seconds)
     while True:
-        if watch.changed() and _arrived(baton, role) and (not for_work or has_work(baton)):
+        if watch.changed() and _arrived(baton, role) and (not for_work or baton.has_work):
             return
         if time.monotonic() >= deadline:
             holder = baton.config.role_name(baton.position.turn)

@@ -12,7 +12,7 @@ from relay.capture.inbox.store import Inbox
 from relay.errors import Refused, WrongUsage
 from relay.ledger import actions, tasks, views
 from relay.ledger.task import Task
-from relay.text import t
+from relay.text import storable, t
 from relay.web import once
 from relay.web.guard import Denied
 from relay.web.site import Site
@@ -35,8 +35,10 @@ def accept(baton: Baton, /, *, id: str, expect: str | None = None) -> Outcome:
     return _moved(baton, task, t("web.did-accept", title=task.title))
 
 
-def correct(baton: Baton, /, *, id: str, state: str, reason: str, expect: str | None = None) -> Outcome:
-    task = actions.correct(baton.ledger, id, tasks.state_named(state), reason, via=actions.Via(expect=expect))
+def set_state(baton: Baton, /, *, id: str, state: str, reason: str, expect: str | None = None) -> Outcome:
+    task = actions.set_state(
+        baton.ledger, id, tasks.state_named(state), reason, via=actions.Via(expect=expect)
+    )
     return _moved(baton, task, t("web.did-set", title=task.title, state=t(f"state.{task.state}")))
 
 
@@ -77,7 +79,7 @@ ACTIONS: dict[str, Callable[..., Outcome]] = {
     "tell": tell,
     "recall": recall,
     "accept": accept,
-    "set": correct,
+    "set": set_state,
     "note": note,
     "decide": decide,
     "settle": settle,
@@ -119,7 +121,7 @@ def _checked(action: Callable[..., Outcome], fields: object) -> dict[str, str]:
         and required <= fields.keys() <= {field.name for field in wanted}
         and all(type(value) in (str, int) for value in fields.values())
     ):
-        return {name: str(value).encode("utf-8", "replace").decode() for name, value in fields.items()}
+        return {name: storable(str(value)) for name, value in fields.items()}
     raise WrongUsage(
         "serve.bad-fields",
         fields=", ".join(field.name + "?" * (field.name not in required) for field in wanted) or "-",

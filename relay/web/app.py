@@ -16,7 +16,7 @@ from starlette.routing import Route
 from relay import text
 from relay.baton.core import Baton
 from relay.errors import Refused, RelayError, Unavailable, WrongUsage
-from relay.web import actions, bookkeeping, guard, now, render, rounds, tasks
+from relay.web import actions, bookkeeping, guard, intake, now, render, rounds, tasks
 from relay.web.guard import Denied
 from relay.web.site import Glance, Site
 from relay.web.tokens import Tokens
@@ -132,7 +132,7 @@ class Dashboard:
     async def receive(self, request: Request) -> Response:
         guard.require_device(request, self.tokens)
         site, batch = self._site(request), await guard.json_body(request)
-        return _json(await run_in_threadpool(bookkeeping.receive, site, batch), 202)
+        return _json(await run_in_threadpool(intake.receive, site, batch), 202)
 
 
 async def _static(name: str, _request: Request) -> Response:

@@ -1,22 +1,18 @@
-"""The Inbox and System pages, and the door for other clients' messages."""
+"""The Inbox and System pages."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from relay.baton.core import Baton
-from relay.capture import envelopes
 from relay.capture.audit import shadow
 from relay.capture.classifier import usage
 from relay.capture.inbox import control, items, listings
 from relay.capture.inbox.store import Inbox
-from relay.errors import Refused, WrongUsage
+from relay.errors import WrongUsage
 from relay.ledger import tasks
 from relay.runner import journal
 from relay.web import paging
-from relay.web.guard import Denied
-from relay.web.site import Site
 
-MOST_MESSAGES = 500
 MOST_ROWS = 1000
 SYSTEM_ROWS = 8
 
@@ -66,22 +62,3 @@ def system(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
 
 def _limit(query: Mapping[str, str], default: int) -> int:
     return min(paging.number(query, "limit") or default, MOST_ROWS)
-
-
-def receive(site: Site, batch: object) -> dict[str, Any]:
-    """All of the batch is on disk when this returns. If one message is invalid, none is taken."""
-    messages = batch.get("events") if isinstance(batch, dict) else batch
-    if not isinstance(messages, list):
-        raise WrongUsage("serve.no-events")
-    if len(messages) > MOST_MESSAGES:
-        raise Denied(413, "serve.too-many", limit=MOST_MESSAGES)
-    for index, message in enumerate(messages):
-        try:
-            envelopes.check(message)
-        except Refused as error:
-            raise WrongUsage(
-                "serve.bad-event", index=index, reason=error.message, remedy=error.hint
-            ) from None
-    with site.opened() as baton:
-        ids = [envelopes.submit(baton.workspace, message) for message in messages]
-    return {"accepted": len(ids), "ids": ids}

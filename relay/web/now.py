@@ -9,7 +9,7 @@ from typing import Any
 
 from relay.baton import anomalies, reading
 from relay.baton.core import Baton
-from relay.baton.state import IDLE, SUBJECT
+from relay.baton.state import SUBJECT
 from relay.capture.books import rows
 from relay.capture.inbox import items
 from relay.capture.inbox.store import Inbox
@@ -75,8 +75,7 @@ def _ball(baton: Baton, *, sound: bool) -> dict[str, Any]:
     queued = baton.layout.waiting_cards()
     latest = reversed(log.select(baton.ledger, subject=SUBJECT, most=4 * SHOWN)[0])
     history = [{**move.data["history"], "time": move.time} for move in latest if "history" in move.data]
-    no_goal = position.phase == IDLE and not (state.goal or queued or state.messages)
-    following = position.turn if sound and not (position.question or no_goal) else None
+    following = position.turn if sound and baton.has_work else None
     return {
         **baton.summary(),
         "roles": _role_names(baton),

@@ -1,18 +1,18 @@
 """The workspaces that are served."""
 
-import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from relay import text
+from relay import files, text
 from relay.baton.core import Baton
 from relay.capture.inbox.store import Inbox
 from relay.errors import RelayError, from_os_error
 from relay.ledger.events import Author
 from relay.ledger.store import Ledger
+from relay.ledger.task import PERSON
 from relay.root import SETTINGS
 from relay.web import now
 from relay.workspace import Workspace
@@ -24,7 +24,7 @@ GLANCE_SECONDS = 60
 class Glance(NamedTuple):
     taken: float
     inbox: int | None
-    files: dict[str, object]
+    stamps: dict[str, str]
     data: dict[str, Any]
 
 
@@ -42,7 +42,7 @@ class Site:
         try:
             workspace = Workspace(self.root)
             with Ledger(workspace) as ledger:
-                ledger.acting = Author("person", "web", workspace.device, None)
+                ledger.acting = Author(PERSON, "web", workspace.device, None)
                 yield Baton(workspace, ledger)
         except OSError as error:
             raise from_os_error(error) from None
@@ -55,7 +55,7 @@ class Site:
                 kept
                 and 0 <= time.time() - kept.taken < GLANCE_SECONDS
                 and kept.inbox == inbox
-                and all(_stamp(path) == stamp for path, stamp in kept.files.items())
+                and all(files.stamp(path) == stamp for path, stamp in kept.stamps.items())
             ):
                 kept = self._glances[text.language()] = self._look(inbox)
             return kept
@@ -71,23 +71,15 @@ class Site:
 
     def _look(self, inbox: int | None) -> Glance:
         taken, settings = time.time(), str(self.root / SETTINGS)
-        stamps = {settings: _stamp(settings)}
+        stamps = {settings: files.stamp(settings)}
         try:
             with self.opened() as baton:
                 for path in now.watched(baton):  # first, so that no change slips in between
-                    stamps[str(path)] = _stamp(str(path))
+                    stamps[str(path)] = files.stamp(path)
                 data = now.of_workspace(baton)
         except RelayError as error:  # one broken workspace must not hide the others
             data = now.of_broken(error)
         return Glance(taken, inbox, stamps, {"name": self.name, **data})
-
-
-def _stamp(path: str) -> object:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return found.st_mtime_ns, found.st_size, found.st_ino
 
 
 def named(workspaces: Sequence[Workspace]) -> dict[str, Site]:

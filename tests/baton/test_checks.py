@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from benchmarks.measure import peak_megabytes
-from relay.baton.transcript import Transcript
+from relay.baton.check_output import CheckOutput
 from tests.project import CARD, GREET, REPORT
 
 
@@ -48,21 +48,21 @@ def gone(pid):
 def test_matching_is_the_same_however_the_output_is_cut(expected, output, found):
     rng, data = random.Random(1), ("noise " * 9 + "\n" + output).encode()
     for most in (1, 2, 3, 7, 30, 1000):
-        transcript, start = Transcript([expected]), 0
+        watched, start = CheckOutput([expected]), 0
         while start < len(data):
             end = start + rng.randint(1, most)
-            transcript.feed(data[start:end])
+            watched.feed(data[start:end])
             start = end
-        transcript.finish()
-        assert (transcript.missing == []) is found
+        watched.finish()
+        assert (watched.missing == []) is found
 
 
 def test_output_in_the_locales_encoding_matches_too(monkeypatch):
     monkeypatch.setattr("locale.getencoding", lambda: "gbk")
-    transcript = Transcript(["测试通过", "全部完成", "🙂"])
-    transcript.feed("测试通过\n".encode("gbk") + "全部完成 ?".encode())
-    transcript.finish()
-    assert transcript.missing == ["🙂"]
+    watched = CheckOutput(["测试通过", "全部完成", "🙂"])
+    watched.feed("测试通过\n".encode("gbk") + "全部完成 ?".encode())
+    watched.finish()
+    assert watched.missing == ["🙂"]
 
 
 def test_checks_run_from_the_root_with_no_input_and_both_streams(project):

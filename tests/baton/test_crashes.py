@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from relay.lock import locked
-from tests.project import GREET, REPORT, Project
+from tests.project import Project
 
 # Runs the real CLI, and kills it just before its Nth rename or call of git.
 KILLER = """
@@ -24,13 +24,6 @@ def count(event, args):
 sys.addaudithook(count)
 main()
 """
-
-
-@pytest.fixture
-def ready(issued):
-    issued.commit("greet.sh", GREET)
-    issued.draft("report", REPORT)
-    return issued
 
 
 def assert_passed_once(project):

@@ -18,13 +18,6 @@ def refused(project, *args, code=1, **env):
     return [problem["code"] for problem in error.get("problems", [error])]
 
 
-@pytest.fixture
-def ready(issued):
-    issued.commit("greet.sh", GREET)
-    issued.draft("report", REPORT)
-    return issued
-
-
 def test_out_of_turn(issued):
     assert refused(issued, "--as", "reviewer", code=3) == ["not-your-turn"]
     assert refused(issued, code=3, RELAY_ROLE="reviewer") == ["not-your-turn"]

@@ -65,7 +65,11 @@ class Machine:
                 ]
             )
             if chance.random() < 0.25:
-                action, args, via = actions.correct, [chance.choice(STATES), "Wrong"], by("person", self.name)
+                action, args, via = (
+                    actions.set_state,
+                    [chance.choice(STATES), "Wrong"],
+                    by("person", self.name),
+                )
             action(ledger, chance.choice(known), *args, via=via)
 
     def moves(self):

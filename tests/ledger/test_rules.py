@@ -41,12 +41,12 @@ def refusal(action, *args, **options):
 def test_what_each_state_may_become(ledger, state):
     task = actions.new(ledger, "Export")
     for target, move in MOVES.items():
-        assert actions.correct(ledger, task.id, state, "Put back").state == state
+        assert actions.set_state(ledger, task.id, state, "Put back").state == state
         if target in LEGAL[state]:
             assert move(ledger, task.id).state == target
         else:
             assert refusal(move, ledger, task.id) == "illegal-move"
-    actions.correct(ledger, task.id, state, "Put back")
+    actions.set_state(ledger, task.id, state, "Put back")
     assert refusal(actions.allowed, ledger, task.id, "move", "todo") == "illegal-move"
     if LEGAL[state]:
         assert actions.drop(ledger, task.id, "No need").state == "dropped"
@@ -111,7 +111,7 @@ def test_an_agent_cannot_stretch_a_receipt(ledger):
     task = actions.accept(ledger, actions.new(ledger, "Export").id)
     assert actions.accept(ledger, task.id) == task
     receipt = task.evidence[0]["ref"]
-    assert actions.correct(ledger, task.id, "doing", "It broke").evidence == []
+    assert actions.set_state(ledger, task.id, "doing", "It broke").evidence == []
     assert actions.done(ledger, task.id, [receipt], via=by("agent")).level == "declared"
     assert actions.done(ledger, actions.new(ledger, "Import").id, [receipt]).level == "user_accepted"
 
@@ -127,7 +127,7 @@ def test_a_reply_is_counted_apart_until_the_person_accepts(project, ledger):
 
 def test_a_persons_decision_beats_an_earlier_automatic_one_that_arrives_later(ledger):
     task = actions.new(ledger, "Export", started=True, via=by("automatic", minutes=0))
-    actions.correct(ledger, task.id, "doing", "Not finished", via=by("person", minutes=10))
+    actions.set_state(ledger, task.id, "doing", "Not finished", via=by("person", minutes=10))
     actions.plan(ledger, task.id, "Add quoting", via=by("agent", minutes=11))
     with pytest.raises(actions.GoesToReview):
         actions.done(ledger, task.id, ["reply:m1"], via=by("automatic", minutes=5))

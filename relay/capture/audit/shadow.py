@@ -1,20 +1,8 @@
-"""The rehearsal ledger beside the real one."""
+"""The shadow ledger beside the real one."""
 
-from relay.capture.books import rows
 from relay.capture.inbox.store import Inbox, Page
 from relay.capture.pipeline import effects, places
-from relay.capture.pipeline.turn import Step
-from relay.ledger import events
 from relay.ledger.store import Ledger
-
-
-def borrow_row(step: Step) -> None:
-    """Copy in the real row that a marker names, so that its move can be rehearsed."""
-    real, names_a_row = step.turn.real, "expect" in step.proposal.fields
-    if step.ledger.shadow and names_a_row and (place := places.named(real, step.proposal)):
-        for event in real.about(rows.subject(place.row)):
-            if not step.ledger.get(event.id):
-                step.ledger.put(event.file, events.encode(event))
 
 
 def against_real(inbox: Inbox, limit: int = 50) -> Page:

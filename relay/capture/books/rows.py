@@ -12,9 +12,9 @@ from relay.errors import Refused
 from relay.ledger import views
 from relay.ledger.actions import DIRECT, Via
 from relay.ledger.cache import Projection
-from relay.ledger.events import Event
+from relay.ledger.events import Event, fingerprint
 from relay.ledger.store import Ledger
-from relay.text import clip, one_line
+from relay.text import clip, gist, one_line
 from relay.text import listing as listed
 
 RESULT_BYTES = 2000
@@ -71,7 +71,7 @@ def fold(events: Sequence[Event]) -> Row | None:
             "state": state,
             "result": said["result"],
             "event": event.id,
-            "fingerprint": hashlib.sha256(event.id.encode()).hexdigest()[:8],
+            "fingerprint": fingerprint(event.id),
         }
     return row
 
@@ -121,7 +121,7 @@ def find(ledger: Ledger, book: str, name: str) -> Row:
     if len(keys) == 1 and (row := get(ledger, keys[0])):
         return row
     key = "books.ambiguous" if keys else "books.unknown"
-    raise Refused(key, name=clip(one_line(name), 200), book=book, found=listed(keys))
+    raise Refused(key, name=gist(name), book=book, found=listed(keys))
 
 
 def add(ledger: Ledger, book: str, key: str, data: dict[str, Any], via: Via) -> None:

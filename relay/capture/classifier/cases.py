@@ -18,6 +18,7 @@ from relay.capture.classifier.answers import (
 from relay.errors import Refused
 from relay.lock import locked
 from relay.root import PRIVATE
+from relay.text import storable
 from relay.workspace import Workspace
 
 CORRECTIONS = f"{PRIVATE}/corrections.jsonl"
@@ -71,7 +72,7 @@ def _lowered(row: object) -> dict[str, Any]:
 def _text(row: dict[str, Any], key: str) -> str:
     if not isinstance(value := row.get(key), str):
         raise _Wrong(key)
-    return value.encode("utf-8", "replace").decode()
+    return storable(value)
 
 
 def _pairs(row: dict[str, Any], key: str, first: str, second: str) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from relay.capture.classifier.settings import Settings
 from relay.capture.classifier.usage import Call
 from relay.redact import redact
-from relay.text import clip
+from relay.text import clip, storable
 
 CALLS_PER_MESSAGE = 5
 """Every request counts, retries too."""
@@ -125,8 +125,7 @@ class Endpoint:
 def _completion(response: Any) -> Completion:
     try:
         choice = response["choices"][0]
-        text = choice["message"]["content"] or ""
-        text = text.encode("utf-8", "replace").decode()
+        text = storable(choice["message"]["content"] or "")
     except (LookupError, TypeError, AttributeError):
         raise Failed("not a chat completion", 200) from None
     with suppress(LookupError, TypeError, ValueError):

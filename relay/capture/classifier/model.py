@@ -23,7 +23,7 @@ from relay.capture.classifier.answers import (
 from relay.capture.classifier.endpoint import Endpoint, Failed
 from relay.capture.classifier.wording import ends
 from relay.redact import redact
-from relay.text import clip, one_line
+from relay.text import clip, gist
 
 _MESSAGE_CHARACTERS = 4000
 _CONTEXT_CHARACTERS = 400
@@ -131,7 +131,7 @@ class Model:
         found = _json_object(
             self.endpoint.complete(purpose, *prompt, response_format=shape, max_tokens=1024).text
         )
-        said = {name: clip(one_line(redact(str(found.get(name) or ""))), 600) for name in fields}
+        said = {name: gist(redact(str(found.get(name) or "")), 600) for name in fields}
         first, choices = next(iter(fields.items()))
         for choice in choices:
             if said[first].lower() == choice.lower():

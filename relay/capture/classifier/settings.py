@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from relay.clients.base import user_dir
 from relay.errors import Unavailable
+from relay.root import user_dir
 
 VARIABLES = {
     "url": "RELAY_MODEL_URL",

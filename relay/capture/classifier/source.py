@@ -21,7 +21,7 @@ from relay.capture.pipeline.proposal import Proposal, Source
 from relay.capture.pipeline.turn import Turn
 from relay.errors import Unavailable
 from relay.ledger.task import AUTOMATIC, DOING, DONE, OPEN, VERIFY
-from relay.text import clip, one_line, t
+from relay.text import clip, gist, t
 
 _GOAL_BYTES = 1000
 
@@ -92,7 +92,7 @@ def _outcome(turn: Turn, own: Made) -> Proposal:
     task, written = own.task, delivery.files(turn, own.prompt)
     message = Message(turn.job.text, session.context(turn), [Candidate(task.id, task.title)], files=written)
     answer = _ask(turn, lambda classifier: deciding.decide_reply(classifier, message))
-    reason = clip(one_line(answer.reason), 600)
+    reason = gist(answer.reason, 600)
     if answer.action != PROPOSE_STATUS:
         missing = t("classifier.not-delivered", missing=reason or "-")
         return Proposal("anomaly", {"key": task.id, "reason": missing})

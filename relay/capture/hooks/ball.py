@@ -40,8 +40,7 @@ def reminder(call: Call) -> str | None:
 
     baton = Baton(call.workspace())
     state, position = baton.state, baton.position
-    busy = position.card or state.goal or state.messages or baton.layout.waiting_cards()
-    if state.grant != turn["grant"] or position.question or not busy:
+    if state.grant != turn["grant"] or not baton.has_work:
         return None
     earlier = not call.first("reminder", state.grant)
     if not call.first("reminder", state.grant, call.turn) or (earlier and not phrase):

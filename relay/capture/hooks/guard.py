@@ -46,11 +46,10 @@ def _a_signed_document(call: Call, paths: list[str]) -> str | None:
     if not any(os.path.exists(os.path.join(call.root, path)) for path in documents):
         return None
     from relay.baton.core import Baton
-    from relay.baton.drafting import amendable_card
 
     baton = Baton(call.workspace())
     signed = {path.lower() for path in baton.state.signed}
-    if card := amendable_card(baton):
+    if card := baton.amendable_card:
         signed.discard(baton.layout.card(card).lower())
     return next((t("hooks.deny-signed", path=path) for path in documents if path.lower() in signed), None)
 

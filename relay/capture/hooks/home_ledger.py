@@ -3,11 +3,10 @@
 import os
 
 from relay import files, root
-from relay.clients.base import user_dir
 
 
 def _pointer() -> str:
-    return os.path.join(user_dir(), "home-ledger")
+    return os.path.join(root.user_dir(), "home-ledger")
 
 
 def find() -> str | None:

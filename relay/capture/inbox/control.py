@@ -1,11 +1,10 @@
 """Watching and steering the worker: health, pause and mode."""
 
 import time
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from relay.capture import settings, spool
+from relay.capture import envelopes, settings
 from relay.capture.audit import reconcile
 from relay.capture.inbox import items
 from relay.capture.inbox.receipts import FOR_STATE, PENDING, RECONCILE_REQUIRED
@@ -13,7 +12,6 @@ from relay.capture.inbox.store import Inbox
 from relay.capture.pipeline import intake
 from relay.capture.pipeline.proposal import APPLY, SHADOW
 from relay.errors import Refused
-from relay.root import PRIVATE
 from relay.text import one_line
 
 STALE_SECONDS = 600
@@ -26,7 +24,7 @@ def health(inbox: Inbox) -> dict[str, Any]:
     operations = dict.fromkeys(FOR_STATE, 0) | _by_state(inbox, "operations")
     waiting = items.counts(inbox)
     unresolved = operations[PENDING] + operations[RECONCILE_REQUIRED] + waiting["conflict"]
-    spooled = _spooled_at(inbox)
+    spooled = envelopes.times(inbox.workspace.root)
     oldest = inbox.value("SELECT min(time) FROM jobs WHERE state = 'waiting'")
     now = time.time()
     age = int(now - min([now, *spooled, datetime.fromisoformat(oldest).timestamp() if oldest else now]))
@@ -53,14 +51,6 @@ def health(inbox: Inbox) -> dict[str, Any]:
         "oldest_job_seconds": age,
         "inbox": waiting,
     }
-
-
-def _spooled_at(inbox: Inbox) -> list[float]:
-    times = []
-    for file in (inbox.workspace.root / PRIVATE / spool.FOLDER).glob("*.json"):
-        with suppress(FileNotFoundError):  # the worker has just taken it
-            times.append(file.stat().st_mtime)
-    return times
 
 
 def _by_state(inbox: Inbox, table: str) -> dict[str, int]:

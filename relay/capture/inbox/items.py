@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 
 from relay.capture import spool
-from relay.capture.inbox.store import Inbox, Page, Row, storable
+from relay.capture.inbox.store import Inbox, Page, Row
 from relay.capture.pipeline.proposal import Operation
+from relay.text import storable
 
 NEEDS_PERSON = ("conflict", "manual", "failure", "dead_letter", "difference", "quarantined", "review")
 KINDS = (*NEEDS_PERSON, "unrecorded", "anomaly")

@@ -14,7 +14,7 @@ from relay.errors import Refused, WrongUsage
 from relay.ledger import tasks
 from relay.ledger.store import Ledger
 from relay.ledger.task import BLOCKED, DOING, PERSON
-from relay.text import clip, one_line, t
+from relay.text import gist, one_line, t
 
 _STATE_AFTER = {"task:sleep": BLOCKED, "task:wake": DOING}
 
@@ -114,7 +114,7 @@ def _as_the_person_means_it(step: Step, answer: _Answer) -> Proposal:
         return Proposal("task:set", {"key": fields["key"], "state": state, "reason": why})
     if action in ("review", "unrecorded"):
         said = step.turn.job.text
-        title = answer.title or fields.get("title") or clip(one_line(said), 120)
+        title = answer.title or fields.get("title") or gist(said, 120)
         return Proposal("task:create", {"title": title, "goal": said if said != title else "", "start": True})
     return proposal._replace(fields=fields | {"title": answer.title}) if answer.title else proposal
 

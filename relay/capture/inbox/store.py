@@ -11,6 +11,7 @@ from relay.capture import spool
 from relay.capture.pipeline.proposal import SHADOW, Job, Operation, Proposal
 from relay.errors import Unavailable
 from relay.root import PRIVATE
+from relay.text import storable
 from relay.workspace import Workspace
 
 FILE = f"{PRIVATE}/inbox.sqlite"
@@ -191,8 +192,3 @@ def _prepare(db: sqlite3.Connection) -> None:
     except sqlite3.OperationalError as error:  # the switch does not wait for others; the next to open retries
         if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
             raise
-
-
-def storable(text: str) -> str:
-    """SQLite refuses half of a surrogate pair."""
-    return text.encode("utf-8", "replace").decode()

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from relay.capture.markers.contract import CLASSES, FIELDS, FORMS, THREAD, Form
-from relay.text import clip, one_line
+from relay.text import clip, gist, one_line, storable
 
 VALUE_BYTES = 2000
 TEXT_BYTES = 10_000
@@ -77,7 +77,7 @@ def without_markers(message: str) -> str:
 def _lines(message: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is fenced code. A fence that is never closed runs to the end."""
     opening = None
-    for line in re.split(r"\r\n?|\n", message.removeprefix("\ufeff").encode("utf-8", "replace").decode()):
+    for line in re.split(r"\r\n?|\n", storable(message.removeprefix("\ufeff"))):
         found = _FENCE.match(line)
         yield line, bool(opening or found)
         if found and not opening:
@@ -109,7 +109,7 @@ class _Reader:
             try:
                 marker, end = _marker(head, number)
             except _Invalid as invalid:
-                reason, detail = (clip(one_line(word), 80) for word in invalid.args)
+                reason, detail = (gist(word, 80) for word in invalid.args)
                 span = clip(line[head.start() :], VALUE_BYTES)
                 self.found.quarantined.append(Quarantined(reason, detail, span, number))
                 if starts_line:  # a failed marker, not a word in the text of the one before

@@ -106,9 +106,9 @@ def _note(step: Step, fields: Fields) -> None:
     actions.note(step.ledger, _task(step), fields["note"], via=_via(step))
 
 
-def _correct(step: Step, fields: Fields) -> None:
+def _set_state(step: Step, fields: Fields) -> None:
     """The person's word, which needs no legal move."""
-    actions.correct(step.ledger, _task(step), fields["state"], fields["reason"], via=_via(step))
+    actions.set_state(step.ledger, _task(step), fields["state"], fields["reason"], via=_via(step))
 
 
 def _handover(step: Step, fields: Fields) -> None:
@@ -170,7 +170,7 @@ EFFECTS: dict[str, Callable[[Step, Fields], None]] = {
     # These happen only when a person accepts them.
     "task:handover": _handover,
     "task:note": _note,
-    "task:sleep": _correct,
-    "task:wake": _correct,
-    "task:set": _correct,
+    "task:sleep": _set_state,
+    "task:wake": _set_state,
+    "task:set": _set_state,
 }

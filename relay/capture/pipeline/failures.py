@@ -5,7 +5,7 @@ from relay.capture.inbox import items
 from relay.capture.inbox.store import Inbox
 from relay.capture.pipeline.proposal import Proposal, Source
 from relay.capture.pipeline.turn import Turn
-from relay.text import clip, one_line, t
+from relay.text import gist, t
 
 PERSISTS = 2
 
@@ -25,7 +25,7 @@ def propose(turn: Turn) -> list[Proposal]:
     times = [failed.time for failed in recent if (failed.envelope.get("path") or "") == path]
     if len(times) < PERSISTS or _written_since(turn.inbox, path, times[PERSISTS - 1]):
         return []
-    reason = t("capture.write-keeps-failing", error=clip(one_line(job.text), 300))
+    reason = t("capture.write-keeps-failing", error=gist(job.text, 300))
     return [Proposal("failure", {"reason": reason}, text=path)]
 
 

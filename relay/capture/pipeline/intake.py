@@ -5,9 +5,10 @@ from itertools import islice
 
 from relay.capture import envelopes, spool
 from relay.capture.envelopes import Envelope
-from relay.capture.inbox.store import Inbox, storable
+from relay.capture.inbox.store import Inbox
 from relay.capture.markers import parser
 from relay.capture.pipeline import sources
+from relay.text import storable
 
 _GIVE_TURNS = """
 UPDATE jobs SET turn = coalesce(

@@ -4,17 +4,18 @@ import json
 from collections.abc import Sequence
 
 from relay.capture import spool
-from relay.capture.audit import shadow
+from relay.capture.books import rows
 from relay.capture.inbox import items, receipts
-from relay.capture.inbox.store import Inbox, InboxFailed, storable
+from relay.capture.inbox.store import Inbox, InboxFailed
 from relay.capture.markers.contract import FORMS
 from relay.capture.pipeline import effects, places, rules, sources
 from relay.capture.pipeline.failures import PERSISTS
 from relay.capture.pipeline.proposal import Job, Operation, Proposal, Ruling
 from relay.capture.pipeline.turn import Step
 from relay.errors import Refused, RelayError, from_os_error
+from relay.ledger import events
 from relay.redact import redact
-from relay.text import clip, one_line
+from relay.text import clip, one_line, storable
 
 
 def digest(proposal: Proposal) -> str:
@@ -74,13 +75,22 @@ def _write(step: Step) -> None:
 
 def _attempt(step: Step) -> Ruling | None:
     try:
-        shadow.borrow_row(step)
+        _borrow_row(step)
         if objection := rules.objection(step):
             return objection
         receipts.issue(step.turn.inbox, step.operation, receipts.VERIFIED)
         return effects.apply(step)
     except Refused as refusal:
         return Ruling(described(refusal), "manual" if step.operation.source == "markers" else "review")
+
+
+def _borrow_row(step: Step) -> None:
+    """Copy in the real row that a marker names, so that its move can be rehearsed."""
+    real, names_a_row = step.turn.real, "expect" in step.proposal.fields
+    if step.ledger.shadow and names_a_row and (place := places.named(real, step.proposal)):
+        for event in real.about(rows.subject(place.row)):
+            if not step.ledger.get(event.id):
+                step.ledger.put(event.file, events.encode(event))
 
 
 def deliver(step: Step, status: str) -> None:

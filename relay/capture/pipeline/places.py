@@ -34,11 +34,8 @@ def of(ledger: Ledger, row: str) -> Place | None:
 
 
 def open_task_titled(ledger: Ledger, title: str) -> Task | None:
-    return (
-        next(iter(tasks.select(ledger, tasks.STILL_OPEN._replace(title=title), most=1)), None)
-        if title
-        else None
-    )
+    found = tasks.select(ledger, tasks.STILL_OPEN._replace(title=title), most=1) if title else []
+    return found[0] if found else None
 
 
 def find_task(ledger: Ledger, key: str) -> Task:
@@ -60,9 +57,8 @@ def agrees(ledger: Ledger, row: str) -> bool:
     """Whether the events, the cache and, for a task, its file all say the same."""
     events = ledger.about(rows.subject(row))
     if task := tasks.get(ledger, row):
-        return task == task_events.fold(row, task_events.own_events(row, events)) and views.agrees(
-            ledger, task
-        )
+        folded = task_events.fold(row, task_events.own_events(row, events))
+        return task == folded and views.agrees(ledger, task)
     entry = rows.get(ledger, row)
     return entry is not None and entry == rows.fold(events)
 

@@ -57,7 +57,7 @@ def _hermes(needs: Needs) -> Launch:
     return Launch(["-z", needs.prompt, "-t", "terminal,file", "--usage-file", str(needs.usage_file)])
 
 
-class Client(NamedTuple):
+class Headless(NamedTuple):
     launch: Callable[[Needs], Launch]
     reports_cost: bool
     own_file: str | None = None
@@ -69,9 +69,9 @@ class Client(NamedTuple):
 
 
 CLIENTS = {
-    "claude": Client(_claude, reports_cost=True, own_file="CLAUDE.md"),
-    "codex": Client(_codex, reports_cost=False, own_file="AGENTS.override.md"),
-    "gemini": Client(_gemini, reports_cost=False, own_file="GEMINI.md", loads_agents_md=False),
-    "opencode": Client(_opencode, reports_cost=True),
-    "hermes": Client(_hermes, reports_cost=True, confinable=False, own_file=".hermes.md"),
+    "claude": Headless(_claude, reports_cost=True, own_file="CLAUDE.md"),
+    "codex": Headless(_codex, reports_cost=False, own_file="AGENTS.override.md"),
+    "gemini": Headless(_gemini, reports_cost=False, own_file="GEMINI.md", loads_agents_md=False),
+    "opencode": Headless(_opencode, reports_cost=True),
+    "hermes": Headless(_hermes, reports_cost=True, confinable=False, own_file=".hermes.md"),
 }

@@ -43,7 +43,7 @@ def _is_in(window: bytes, literal: bytes, whole: re.Pattern[bytes]) -> bool:
     return found is not None and found.end() <= len(window) - _CONTEXT
 
 
-class Transcript:
+class CheckOutput:
     def __init__(self, expected: list[str]) -> None:
         self._waiting = {line: {form: pattern(form) for form in _spellings(line)} for line in expected}
         forms = (form for patterns in self._waiting.values() for form in patterns)

@@ -1,0 +1,41 @@
+"""`relay backup` and `relay restore`."""
+
+from pathlib import Path
+
+import click
+
+from relay import root
+from relay.cli import output
+from relay.cli.options import command, json_option, open_baton, open_ledger
+from relay.text import t
+
+
+@command()
+@click.argument("file", type=click.Path(path_type=Path))
+@json_option
+def backup(file: Path) -> None:
+    """Save the ledger and all that git does not carry to FILE, a zip.
+
+    It holds captured conversations, so keep it private.
+    """
+    from relay.baton.entry import ENTRY
+    from relay.ledger.backup import count_events, create
+
+    paths = create(open_ledger(), file, also=[ENTRY])
+    counts = {"files": len(paths), "events": count_events(paths)}
+    output.show({"path": str(file), **counts}, t("backup.saved", path=file, **counts))
+
+
+@command()
+@click.argument("file", type=click.Path(path_type=Path))
+@json_option
+def restore(file: Path) -> None:
+    """Restore a backup into this folder. No file that is there is replaced."""
+    from relay.baton import restoring
+    from relay.ledger import backup
+
+    restored = backup.restore(file, output.workspace().root if root.nearest() else Path.cwd())
+    baton = open_baton()
+    kept = restoring.settle(baton, restored)
+    counts = {"files": len(restored.added), "events": backup.count_events(restored.added)}
+    output.show({**counts, "kept": kept}, t("backup.restored", **counts))

@@ -1,0 +1,58 @@
+"""What commands that list have in common: `-n`, `--jq`, `--shadow` and the count of what was left out."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from relay.cli import output
+from relay.cli.options import Function, json_option
+from relay.text import gist, t
+
+if TYPE_CHECKING:
+    from relay.capture.inbox.store import Page, Row
+
+shadow_option = click.option("--shadow", is_flag=True, help="Use the shadow ledger of automatic bookkeeping.")
+
+
+def most_option(default: int | None, what: str) -> Callable[[Function], Function]:
+    return click.option(
+        "-n",
+        "most",
+        metavar="N",
+        type=click.IntRange(0),
+        default=default,
+        callback=lambda _context, _option, most: most and min(most, 10**9),  # SQLite's numbers end somewhere
+        help=f"At most N {what}; 0 for all. Default: {default or 50}.",
+    )
+
+
+def jq_option(function: Function) -> Function:
+    """`--json` and `--jq FILTER` for a listing, which passes `jq` on to `show_listing`."""
+    return click.option("--jq", metavar="FILTER", help="Run a jq filter on the JSON.")(json_option(function))
+
+
+def show_listing(data: object, plain: str, jq: str | None) -> None:
+    if jq is None:
+        output.show(data, plain)
+    else:
+        show_filtered(jq, data, raw=not output.as_json)
+
+
+def show_filtered(program: str, data: object, *, raw: bool) -> None:
+    from relay import exact, query
+
+    results = query.run(program, data)
+    lines = [result if raw and isinstance(result, str) else exact.dumps(result) for result in results]
+    output.show(results[0] if len(results) == 1 else results, "".join(f"{line}\n" for line in lines))
+
+
+def show_page(page: "Page", line: Callable[["Row"], str], empty: str, jq: str | None) -> None:
+    show_listing(page.rows, "\n".join(map(line, page.rows)) or empty, jq)
+    if page.total > len(page.rows):
+        output.note(t("capture.left-out", count=page.total - len(page.rows)))
+
+
+def joined(*words: object, limit: int = 300) -> str:
+    """Those that there are, on one line."""
+    return gist(" ".join(str(word) for word in words if word), limit)
