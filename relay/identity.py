@@ -60,7 +60,10 @@ def device(private: StrPath) -> str:
                 return kept
     except OSError:
         pass
-    host = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
+    if sys.platform == "win32":
+        host = os.environ.get("COMPUTERNAME", "")
+    else:
+        host = os.uname().nodename
     name = host.partition(".")[0] or "unknown"
     if os.access(private, os.W_OK):
         files.write(path, f"{name}\n".encode(), durable=False)

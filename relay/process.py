@@ -11,12 +11,39 @@ from pathlib import Path
 
 from relay.errors import Unavailable
 
+if sys.platform == "win32":
+    from relay.windows import SUSPENDED as _FLAGS
+    from relay.windows import command_line as command_line
+    from relay.windows import find as _find
+    from relay.windows import job as _group
+else:
+    _FLAGS = 0
+
+    def command_line(argv: Sequence[str]) -> Sequence[str]:
+        return argv
+
+    def _find(name: str, folders: Sequence[str]) -> str | None:
+        return shutil.which(name, path=os.pathsep.join(folders))
+
+    @contextmanager
+    def _group(pid: int) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, signal.SIGKILL)  # background children that lost their parent
+
+
+def find(name: str) -> str | None:
+    """The program of this name on the PATH."""
+    return _find(name, os.get_exec_path())
+
 
 def shell(command: str) -> list[str]:
-    """The argument list that runs `command` in `sh`. On Windows that is Git's."""
-    git = shutil.which("git")
-    beside_git = str(Path(git).parent.parent / "bin") if git else None
-    if sh := shutil.which("sh") or shutil.which("sh", path=beside_git) or shutil.which("/bin/sh"):
+    """The argument list that runs `command` in `sh`. On Windows that is Git's, which is not on the PATH."""
+    git = find("git")
+    of_git = [str(folder / "bin") for folder in Path(git).parents[1:3]] if git else []
+    if sh := find("sh") or _find("sh", [*of_git, "/bin"]):
         return [sh, "-c", command]
     raise Unavailable("base.no-shell")
 
@@ -27,22 +54,23 @@ def started(
 ) -> Iterator[subprocess.Popen[bytes]]:
     """A process with no input and both streams on one pipe. Nothing that it starts outlives the block."""
     process = subprocess.Popen(
-        argv,
+        command_line(argv),
         cwd=cwd,
         env=env,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
+        creationflags=_FLAGS,
     )
     try:
-        yield process
+        with _group(process.pid):
+            try:
+                yield process
+            finally:
+                if process.poll() is None:
+                    end_tree(process.pid)
     finally:
-        if process.poll() is None:
-            end_tree(process.pid)
-        if sys.platform != "win32":
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)  # background children that lost their parent
         process.wait()
 
 

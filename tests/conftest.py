@@ -23,6 +23,12 @@ INHERITED = (
 )
 
 
+def pytest_runtest_setup(item):
+    other = "posix" if sys.platform == "win32" else "windows"
+    if item.get_closest_marker(other):
+        pytest.skip(f"for {other} only")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _clean_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import psutil
+
 SOURCE = Path(__file__).parent.parent
 
 CARD = """\
@@ -27,6 +29,14 @@ REWORK = "# Not yet\n\nDecision: rework\n\n1. With no name it prints a stray com
 ASK = "# Which language?\n\nDecision: ask\n\nShould it greet in Chinese too?\n"
 DROP = "# Not needed\n\nDecision: drop\n\nThe goal changed.\n"
 GREET = 'echo "Hello, $1"\n'
+
+
+def card_with(check):
+    return f"{CARD.partition('```check')[0]}```check\n{check}\n```\n"
+
+
+def gone(pid):
+    return not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
 
 
 class Project:

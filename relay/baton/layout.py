@@ -87,7 +87,12 @@ class Layout:
     def names(self, folder: str) -> list[str]:
         """The Markdown files directly in a folder."""
         found = os.listdir(self.root / folder) if (self.root / folder).is_dir() else []
-        return sorted(name for name in found if name.endswith(".md"))
+        return sorted(self._as_git_names_it(folder, name) for name in found if name.endswith(".md"))
+
+    def _as_git_names_it(self, folder: str, name: str) -> str:
+        """macOS may list é as two characters. It opens either spelling, and git there composes them."""
+        composed = unicodedata.normalize("NFC", name)
+        return composed if composed != name and (self.root / folder / composed).exists() else name
 
     def waiting_cards(self) -> list[str]:
         """Written and not issued, in order."""

@@ -13,7 +13,7 @@ from relay.baton.core import Baton
 from relay.baton.layout import guide_path, history_path
 from relay.baton.state import INIT, SUBJECT, Position
 from relay.baton.turn import Turn
-from relay.config import ROLES, Config
+from relay.config import ROLES, Config, Dirs
 from relay.errors import Refused, Unavailable
 from relay.ledger.store import EVENTS
 from relay.root import LEDGER, SETTINGS, STATE
@@ -40,7 +40,24 @@ def workspace_for(folder: Path, options: Options, locale: str) -> Workspace:
     folder = folder.resolve()
     language = options.language or (options.adopt and adoption.language(folder)) or locale
     config = Config.default(language, folder.name)._replace(tables=options.tables)
-    return Workspace(folder, adoption.settings(folder, config) if options.adopt else config)
+    config = adoption.settings(folder, config) if options.adopt else config
+    dirs = (_other_spelling(folder, name) or name for name in config.dirs)
+    return Workspace(folder, config._replace(dirs=Dirs(*dirs)))
+
+
+def _other_spelling(folder: Path, name: str) -> str | None:
+    """`Reports` for `reports`: to macOS and Windows they are one name, and to git two."""
+    present = os.listdir(folder)
+    return None if name in present else next((n for n in present if n.lower() == name.lower()), None)
+
+
+def _check_spellings(baton: Baton) -> None:
+    for name in (entry.ENTRY, SETTINGS, STATE, LEDGER):
+        if found := _other_spelling(baton.workspace.root, name):
+            problem = Refused("setup.other-spelling", found=found, name=name)
+            if (baton.workspace.root / name).exists():
+                raise problem
+            baton.warnings.append(problem)
 
 
 def init(baton: Baton, options: Options) -> list[str]:
@@ -49,6 +66,7 @@ def init(baton: Baton, options: Options) -> list[str]:
     started = (workspace.root / EVENTS).is_dir() and bool(baton.ledger.about(SUBJECT))
     if started and options.goal and options.goal.strip() != baton.state.goal:
         baton.warnings.append(Refused("setup.goal-ignored"))
+    _check_spellings(baton)
     contents = _skeleton(workspace, list(options.clients))
     in_git = workspace.repo.exists()
     first = None if started else _first_event(baton, options, in_git)

@@ -28,7 +28,10 @@ def with_changes(baton: Baton, committed: Content, dirty: Iterable[str]) -> Cont
         elif os.access(file, os.R_OK):
             plain.append(path)
     for path, blob in (baton.workspace.repo.blob_ids(plain) if plain else {}).items():
-        executable = os.name == "posix" and (baton.workspace.root / path).stat().st_mode & 0o100
+        if os.name == "posix":
+            executable = bool((baton.workspace.root / path).stat().st_mode & 0o100)
+        else:  # where files have no such mode, git keeps the one that it has
+            executable = committed.get(path, "").startswith("100755")
         content[path] = f"{'100755' if executable else '100644'} blob {blob}"
     return content
 

@@ -34,12 +34,12 @@ def _dispatch(args: list[str]) -> int:
         from relay import root
         from relay.baton import line
 
-        print(line.render(line.peek(root.find())))
+        output.say(line.render(line.peek(root.find())))
     elif role := _TAKES.get(tuple(args)):
         from relay.baton import brief
         from relay.baton.core import Baton
 
-        print(brief.take(Baton(output.workspace()), role).text)
+        output.say(brief.take(Baton(output.workspace()), role).text)
     else:
         from relay.cli import app
 
@@ -54,9 +54,12 @@ def _use_utf8() -> None:
         own = len(sys.orig_argv) - len(sys.argv) + 1
         start = [sys.executable, "-X", "utf8", *sys.orig_argv[1:own]]
         os.execv(sys.executable, [*map(os.fsencode, start), *map(_as_utf8, sys.orig_argv[own:])])
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
+    # Written with \n alone, since `$(relay new …)` in Git's shell would keep a carriage return.
+    for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8", errors="replace")
 
 
 def _as_utf8(arg: str) -> bytes:

@@ -35,7 +35,7 @@ def demo(folder: Path | None, language: str | None, serving: bool, port: int, br
         play = sample.play(players, language)
     for shown in play:
         if not output.as_json:
-            print(shown, flush=True)
+            output.say(shown)
     if serving:
         serve.start([Workspace(folder)], port, browse=browse)
     else:

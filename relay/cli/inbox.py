@@ -66,6 +66,6 @@ def _settle(ids: tuple[int, ...], choice: str, **answer: Any) -> None:
         settled.append(found := settling.settle(waiting, ledger, item, choice, **answer))
         if not output.as_json:  # at once, since the next one may be refused
             said = t("inbox.accepted" if choice == items.ACCEPT else "inbox.dismissed", id=item)
-            click.echo(joined(said, found["place"], found["fingerprint"]))
+            output.say(joined(said, found["place"], found["fingerprint"]))
     worker.drain(waiting.workspace, wait=False)  # retries, and whatever waited behind these
     output.show(settled, "")

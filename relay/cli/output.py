@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 
@@ -33,13 +34,23 @@ def workspace() -> Workspace:
     return found
 
 
+def say(line: str) -> None:
+    """A reader that leaves early, as `head` does, changes neither what a command does nor its exit code."""
+    try:
+        print(line, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is how Windows says it
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def show(data: object, plain: str) -> None:
     if as_json:
         from relay import exact
 
-        print(exact.dumps(data))
+        say(exact.dumps(data))
     elif plain:
-        print(plain.removesuffix("\n"))
+        say(plain.removesuffix("\n"))
 
 
 def conclude(data: dict[str, Any], plain: str, refusal: RelayError | None) -> None:
@@ -47,14 +58,13 @@ def conclude(data: dict[str, Any], plain: str, refusal: RelayError | None) -> No
     if not (refusal and as_json):
         show(data, plain)
     if refusal:
-        sys.stdout.flush()
         refusal.details |= data
         raise refusal
 
 
 def from_here(path: os.PathLike[str]) -> str:
     """A path that the reader's shell can use as it is."""
-    return os.path.relpath(path).replace(os.sep, "/")
+    return os.path.relpath(path, os.path.realpath(".")).replace(os.sep, "/")
 
 
 def note(message: str) -> None:
@@ -74,12 +84,7 @@ def warn_all(problems: list[RelayError]) -> None:
 def guarded(command: Callable[[list[str]], int], args: list[str]) -> int:
     """Run a command and turn each expected failure into its message and exit code."""
     try:
-        status = command(args)
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return command(args)
     except KeyboardInterrupt:
         return 130
     except OSError as error:

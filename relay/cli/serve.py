@@ -1,6 +1,5 @@
 """`relay serve`."""
 
-import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -57,7 +56,6 @@ def start(workspaces: Sequence[Workspace], port: int, *, browse: bool, new_token
         {"url": server.url, "port": server.port, "workspaces": roots, "device_token_file": file},
         t("serve.started", names=", ".join(roots), url=server.url, file=file),
     )
-    sys.stdout.flush()
     if browse:  # some browsers return only when they are closed
         threading.Thread(target=_browse, args=(server.url, t("serve.no-browser")), daemon=True).start()
     server.run()

@@ -79,4 +79,4 @@ def completion(context: click.Context, shell: str) -> None:
     """Print the completion script: eval "$(relay completion bash)"."""
     completer = get_completion_class(shell)
     assert completer
-    print(completer(context.find_root().command, {}, "relay", "_RELAY_COMPLETE").source())
+    output.say(completer(context.find_root().command, {}, "relay", "_RELAY_COMPLETE").source())

@@ -15,10 +15,11 @@ from relay.root import PRIVATE, private_dir
 
 LAUNCHER_FOLDER = f"{PRIVATE}/bin"
 
+_SH_APOSTROPHE = "'\"'\"'"
 _OURS = re.compile(
     r"""(?:PATH="[^"]*" |& )?"""
-    r"""(?:(?:[^\s'"]*[/\\])?relay(?:\.exe)?|'(?:[^']|'"'"')*[/\\]relay(?:\.exe)?'|"[^"]*[/\\]relay(?:\.exe)?"|"""
-    r"""(?:[^\s']+|'[^']*') -P -m relay)"""
+    r"""(?:(?:[^\s'"]*[/\\])?relay(?:\.exe)?|'(?:[^']|'"'"'|'')*[/\\]relay(?:\.exe)?'|"[^"]*[/\\]relay(?:\.exe)?"|"""
+    r"""(?:[^\s']+|'(?:[^']|'"'"'|'')*') -P -m relay)"""
     rf""" hook (?:{"|".join(NAMES)})(?: --user)?(?: 2>/dev/null)?(?: \|\| true|; exit 0)?"""
 )
 
@@ -48,6 +49,7 @@ def line(client: str, *, user: bool) -> str:
     if client == "hermes":  # which uses no shell
         return command
     if sys.platform == "win32" and client != "claude":  # PowerShell; Claude Code uses Git's sh
+        command = command.replace(_SH_APOSTROPHE, "''")
         return f"{'& ' if user else ''}{command}; exit 0"
     project = "${CLAUDE_PROJECT_DIR:-.}" if client == "claude" else "."
     fallback = "" if user else f'PATH="$PATH:{project}/{LAUNCHER_FOLDER}" '
@@ -63,7 +65,8 @@ def write_launcher(root: Path) -> None:
 
 def resolves(command: str, folder: Path) -> bool:
     """Whether the program of one of relay's commands is there. It is not run: it may come from a clone."""
-    program = next(word for word in shlex.split(command) if word != "&" and not word.startswith("PATH="))
+    as_sh = command[2:].replace("''", _SH_APOSTROPHE) if command.startswith("& ") else command
+    program = next(word for word in shlex.split(as_sh) if not word.startswith("PATH="))
     launcher = folder / LAUNCHER_FOLDER / "relay"
     if shutil.which(os.path.expanduser(program)):
         return True
@@ -77,7 +80,9 @@ def runs(command: str, folder: Path) -> bool:
     argv = ["powershell", "-NoProfile", "-Command", command] if powershell else process.shell(command)
     env = {**os.environ, "CLAUDE_PROJECT_DIR": str(folder)}
     try:
-        done = subprocess.run(argv, cwd=folder, env=env, input=PROBE, capture_output=True, timeout=30)
+        done = subprocess.run(
+            process.command_line(argv), cwd=folder, env=env, input=PROBE, capture_output=True, timeout=30
+        )
         return bool(at(json.loads(done.stdout), "relay"))
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return False

@@ -128,7 +128,8 @@ class Cache:
         found: dict[str, int | None] = {}
         if os.path.isdir(self.folder):
             found[""] = os.stat(self.folder).st_mtime_ns  # strays beside the days' folders
-            found |= {day.name: day.stat().st_mtime_ns for day in os.scandir(self.folder) if day.is_dir()}
+            # Not `day.stat()`: on NTFS, the time in a folder's listing lags behind.
+            found |= {day.name: os.stat(day).st_mtime_ns for day in os.scandir(self.folder) if day.is_dir()}
         return {
             day: found.get(day) for day in known.keys() | found.keys() if known.get(day) != found.get(day)
         }

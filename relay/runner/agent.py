@@ -1,7 +1,6 @@
 """One agent process: what it is given, its log, and its end."""
 
 import os
-import shutil
 import subprocess
 import sysconfig
 import threading
@@ -66,7 +65,7 @@ class Agent:
             needs = Needs(phrase, commands, git_dirs, side.full_access, dollars, self._usage_file)
             launch = CLIENTS[client].launch(needs)
             model = [f"--model={side.model}"] if side.model else []
-            program = shutil.which(client) or client  # on Windows only this finds a .cmd launcher
+            program = process.find(client) or client  # Windows would not find a .cmd launcher
             launch = launch._replace(arguments=[program, *launch.arguments, *model, *side.arguments])
         self._argv = launch.arguments
         self._environment = {
@@ -127,6 +126,6 @@ class Agent:
 def _inherited() -> dict[str, str]:
     environment = identity.without_identity(os.environ)
     environment.pop("CLAUDECODE", None)  # with it, Claude Code takes itself to be nested
-    if not shutil.which("relay"):  # started by its full path. Last, so that it hides none of the user's tools
+    if not process.find("relay"):  # started by its full path. Last, so that it hides none of the user's tools
         environment["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     return environment

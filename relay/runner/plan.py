@@ -1,11 +1,10 @@
 """Who plays each side and within which limits: the command line first, then `[run]` in relay.toml."""
 
 import re
-import shutil
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from relay import config
+from relay import config, process
 from relay.clients.headless.launch import CLIENTS
 from relay.errors import Refused, Unavailable, WrongUsage
 from relay.text import listing
@@ -85,7 +84,7 @@ def side(role: str, given: Side, stored: Settings, max_cost: float) -> Side:
 
 def require_installed(sides: Mapping[str, Side]) -> None:
     for role, chosen in sides.items():
-        if chosen.client in CLIENTS and not shutil.which(chosen.client):
+        if chosen.client in CLIENTS and not process.find(chosen.client):
             raise Unavailable("run.not-on-path", client=chosen.client, role=role)
 
 

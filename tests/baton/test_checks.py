@@ -8,20 +8,11 @@ import subprocess
 import sys
 import time
 
-import psutil
 import pytest
 
 from benchmarks.measure import peak_megabytes
 from relay.baton.check_output import CheckOutput
-from tests.project import CARD, GREET, REPORT
-
-
-def card_with(check):
-    return f"{CARD.partition('```check')[0]}```check\n{check}\n```\n"
-
-
-def gone(pid):
-    return not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+from tests.project import GREET, REPORT, card_with, gone
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,6 @@ from relay.ledger import actions, events, tasks
 from tests.ledger.helpers import drop_cache, new, opened, save, views_of
 from tests.project import Project
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs ulimit or a pseudo-terminal")
-
 WRITER = """
 import sys
 from relay.cli import app
@@ -103,7 +101,7 @@ def test_a_truncated_event_is_named_and_hides_nothing_else(filled):
     filled.relay("verify")
 
 
-@posix_only
+@pytest.mark.posix
 def test_a_full_disk_gives_an_error_and_no_half_written_event(project):
     task = new(project, "Export")
     before = project.snapshot()
@@ -168,7 +166,7 @@ def test_a_cache_that_stays_locked_is_given_up_on(project):
             ledger.remember("name", 1)
 
 
-@posix_only
+@pytest.mark.posix
 def test_a_cold_verify_shows_a_bar_on_a_terminal_only(project):
     generate(project.root, 200)
     assert project.relay("verify").stderr == ""

@@ -1,7 +1,6 @@
 """41 cards and 56 verdicts, with agents swapped and the runner killed on the way."""
 
 import random
-import sys
 import time
 from collections import Counter
 
@@ -21,7 +20,7 @@ SIDES = [
 ]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.posix
 @pytest.mark.timeout(1800)
 def test_nothing_is_lost_or_done_twice(project, tmp_path):
     chance, briefs, sizes = random.Random(41), tmp_path / "briefs", []

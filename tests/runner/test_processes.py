@@ -22,7 +22,7 @@ from tests.runner.sides import (
     until,
 )
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+pytestmark = pytest.mark.posix
 
 # A child that leaves its parent and its process group, ignores SIGTERM and keeps the output pipe open.
 _DAEMON = """

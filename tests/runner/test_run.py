@@ -55,7 +55,7 @@ def test_plain_lines_and_summary(project):
     ]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.posix
 def test_a_terminal_gets_one_line_that_is_redrawn(issued):
     on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])"
     command = ["relay", *arguments(executor=f"sleep 1.5; {AGENT}"), "--max-turns", "1"]

@@ -14,7 +14,6 @@ from relay.workspace import Workspace
 from tests.project import CARD
 from tests.runner.sides import AGENT, arguments, events, outcomes
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in client is a shell script")
 RESULT = {"type": "result", "result": "Done.", "usage": {"input_tokens": 10, "output_tokens": 2}}
 
 
@@ -86,7 +85,7 @@ def test_relay_toml_grants_nothing(project, setting, words):
     assert not events(project, "baton.tell") and not (project.root / "ran").exists()
 
 
-@posix_only
+@pytest.mark.posix
 def test_relay_toml_names_clients_and_lowers_limits(project, stand_in):
     given = stand_in("claude", RESULT)
     project.configure(
@@ -109,7 +108,7 @@ def test_relay_toml_names_clients_and_lowers_limits(project, stand_in):
     assert "Bash(git diff *)" in given("reviewer") and "Bash(git commit *)" not in given("reviewer")
 
 
-@posix_only
+@pytest.mark.posix
 def test_the_cost_limit_stops_the_run(project, stand_in):
     denied = [{"tool_name": "Bash", "tool_input": {"command": "npm test"}}]
     given = stand_in("claude", {**RESULT, "total_cost_usd": 0.6, "permission_denials": denied})
@@ -125,7 +124,7 @@ def test_the_cost_limit_stops_the_run(project, stand_in):
     assert [event["data"]["cost_usd"] for event in events(project, "run.turn")] == [0.6, 0.6]
 
 
-@posix_only
+@pytest.mark.posix
 def test_a_turn_without_a_cost_stops_a_run_that_has_a_cost_limit(project, stand_in):
     stand_in("claude", RESULT)
 
@@ -134,7 +133,7 @@ def test_a_turn_without_a_cost_stops_a_run_that_has_a_cost_limit(project, stand_
     assert (stop["error"]["code"], outcomes(stop["error"])) == ("cost-unknown", ["issue"])
 
 
-@posix_only
+@pytest.mark.posix
 def test_a_client_that_cannot_be_started_is_named(issued, stand_in, tmp_path):
     stand_in("claude", RESULT)
     (tmp_path / "a folder/claude").write_text("#!/no/such/node\n")
@@ -144,7 +143,7 @@ def test_a_client_that_cannot_be_started_is_named(issued, stand_in, tmp_path):
     )
 
 
-@pytest.mark.skipif(sys.platform != "win32", reason=".cmd launchers exist only on Windows")
+@pytest.mark.windows
 def test_a_cmd_launcher_is_found_and_gets_the_whole_prompt(project, tmp_path):
     (tmp_path / "claude.cmd").write_text("@echo %2\n")
     path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"

@@ -1,6 +1,5 @@
 """The JSON behind the pages, and the actions."""
 
-import os
 import re
 import shutil
 import time
@@ -264,7 +263,7 @@ def test_an_adopted_repository_is_shown(empty, serve):
     assert "随便写的旧卡" in server.get("/relay").text
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the stand-in browser is a shell script")
+@pytest.mark.posix
 def test_open_gives_the_browser_the_address(project, serve, tmp_path):
     (program := tmp_path / "browser").write_text(
         '#!/bin/sh\necho "$1" > "$0.part" && mv "$0.part" "$0.url"\n'

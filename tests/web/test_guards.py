@@ -1,7 +1,6 @@
 """Who gets in, and what stays out."""
 
 import json
-import os
 import socket
 
 import psutil
@@ -215,7 +214,7 @@ def test_tokens_are_private_and_outlive_a_restart(project, serve):
     assert not {renewed.token, renewed.device_token} & {first.token, first.device_token}
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows has no file modes")
+@pytest.mark.posix
 def test_a_token_that_came_with_a_clone_is_replaced(project, serve):
     file = project.write(".relay/web/admin-token", "a" * 32)
     file.chmod(0o644)
@@ -223,7 +222,7 @@ def test_a_token_that_came_with_a_clone_is_replaced(project, serve):
     assert file.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+@pytest.mark.posix
 def test_a_document_that_is_a_link_is_not_followed(reported, serve, tmp_path):
     (outside := tmp_path / "outside.md").write_text("Not for the page")
     server, report = serve(reported), reported.root / reported.state["report"]
