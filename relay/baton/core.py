@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from relay.baton import archive, line, signatures, statefile
 from relay.baton import state as fold
@@ -16,6 +16,9 @@ from relay.ledger.store import EVENTS, Ledger
 from relay.root import STATE
 from relay.text import gist, t
 from relay.workspace import Workspace
+
+if TYPE_CHECKING:
+    from relay.git import Status
 
 
 class Baton:
@@ -140,10 +143,10 @@ class Baton:
         }
         return [path for path, content in contents.items() if self.workspace.write(path, content)]
 
-    def commit(self, subject: str, documents: Iterable[str] = ()) -> bool:
+    def commit(self, subject: str, documents: Iterable[str] = (), status: "Status | None" = None) -> bool:
         """Commit relay's records and these documents. False if all were committed already."""
         repo, named = self.workspace.repo, set(documents)
-        status = repo.status()
+        status = status or repo.status()
         # The loss of an event is for a person to commit, or to put on the record first.
         lost = {path for path in status.changed if path.startswith(EVENTS) and not self.exists(path)}
         paths = [

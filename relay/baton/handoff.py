@@ -134,18 +134,18 @@ def _settle_documents(attempt: Attempt, documents: list[str]) -> None:
 def _publish(baton: Baton, event: Event) -> None:
     """All that follows the event. It can be repeated until it succeeds."""
     layout, entry = baton.layout, event.data["history"]
+    baton.write_views(shrink=True)
     status = baton.workspace.repo.status()
     turn = Turn(baton)
     if not turn.begun:
         turn.tolerate(path for path in status.untracked if not layout.is_own(path))
         turn.save(begun=False)
-    baton.write_views(shrink=True)
     documents = [*event.data["signs"], *filter(layout.is_guide, status.dirty)]
     if entry["by"] == REVIEWER:
         documents += map(layout.card, layout.waiting_cards())
     documents = [path for path in documents if path in baton.state.signed or layout.is_own(path)]
     about = f" {entry['card']}.{entry['round']}" if entry["card"] else ""
     try:
-        baton.commit(f"{entry['action']}{about}: {entry['conclusion']}", documents)
+        baton.commit(f"{entry['action']}{about}: {entry['conclusion']}", documents, status)
     except Unavailable as error:
         raise Unavailable("baton.handoff-uncommitted", reason=error.message, remedy=error.hint) from None

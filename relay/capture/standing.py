@@ -75,6 +75,8 @@ def _stamp(root: str) -> str:
 def _work(ledger: Ledger, project: str | None) -> list[str]:
     from relay.ledger import daily, tasks
 
+    if not tasks.in_use(ledger):  # L1 has said all there is to say about cards
+        return []
     only = tasks.STILL_OPEN._replace(project=project) if project else tasks.STILL_OPEN
     today = daily.summary(daily.counts(ledger, f"{ledger.now():%Y-%m-%d}"))
     heading = [t("hooks.today", summary=today)] if today else []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from relay.capture.books import rows
+from relay.capture.books import rows, writing
 from relay.capture.inbox.store import Row
 from relay.cli import output
 from relay.cli.listings import joined, jq_option, most_option, shadow_option, show_page
@@ -44,7 +44,7 @@ def _judge(book: str, keys: Sequence[str], state: str, shadow: bool, result: str
         raise Refused("books.person-only")
     with ledger.writing():
         found = [rows.find(ledger, book, key)["key"] for key in keys]
-        moved = [rows.move(ledger, book, key, state, result) for key in dict.fromkeys(found)]
+        moved = [writing.move(ledger, book, key, state, result) for key in dict.fromkeys(found)]
     output.show(moved, "\n".join(map(_line, moved)))
 
 

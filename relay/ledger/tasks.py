@@ -174,6 +174,12 @@ def count(ledger: Ledger, only: Filter = STILL_OPEN) -> int:
     return int(ledger.query(f"SELECT count(*) FROM tasks WHERE {where}", *given, using=using)[0][0])
 
 
+def in_use(ledger: Ledger) -> bool:
+    """Whether there is any task besides the baton's cards."""
+    where, given, using = _where(Filter(cards=False))
+    return bool(ledger.query(f"SELECT 1 FROM tasks WHERE {where} LIMIT 1", *given, using=using))
+
+
 def counts(ledger: Ledger, by: str = "state", only: Filter = ALL) -> dict[str, int]:
     """By one of GROUPS. By state, every one of TALLIES is there, and `done` leaves out `unproven`."""
     return dict.fromkeys(TALLIES if by == "state" else (), 0) | dict(_grouped(ledger, only, by))

@@ -6,7 +6,7 @@ from typing import Any
 
 from relay.baton import steering
 from relay.baton.core import Baton
-from relay.capture.books import rows
+from relay.capture.books import writing
 from relay.capture.inbox import control, receipts, settling
 from relay.capture.inbox.store import Inbox
 from relay.errors import Refused, WrongUsage
@@ -47,7 +47,7 @@ def note(baton: Baton, /, *, id: str, text: str) -> Outcome:
 
 
 def decide(baton: Baton, /, *, key: str, result: str) -> Outcome:
-    row = rows.move(baton.ledger, "decision", key, "decided", result)
+    row = writing.move(baton.ledger, "decision", key, "decided", result)
     return {"decision": row, "message": t("web.did-decide", title=row["title"])}
 
 

@@ -65,6 +65,11 @@ def test_session_start_gives_the_next_step_first_and_never_overwrites_the_sessio
     assert not (issued.root / ".relay/spool").exists()
 
 
+def test_a_user_of_the_baton_alone_hears_of_no_other_layer(issued):
+    ball, bystander = Session(issued).context("SessionStart").splitlines()
+    assert "0001-add-a-greeting" in ball and "go execute" in bystander
+
+
 def test_session_start_keeps_its_budget_and_the_clients_cap(project):
     with Ledger(Workspace(project.root)) as ledger:
         for number in range(70):

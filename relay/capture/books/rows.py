@@ -5,19 +5,15 @@ import json
 import sqlite3
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from relay.capture.inbox.store import Page, Row
 from relay.errors import Refused
-from relay.ledger import views
-from relay.ledger.actions import DIRECT, Via
 from relay.ledger.cache import Projection
 from relay.ledger.events import Event, fingerprint
 from relay.ledger.store import Ledger
-from relay.text import clip, gist, one_line
+from relay.text import gist, one_line
 from relay.text import listing as listed
-
-RESULT_BYTES = 2000
 
 
 class Book(NamedTuple):
@@ -122,27 +118,3 @@ def find(ledger: Ledger, book: str, name: str) -> Row:
         return row
     key = "books.ambiguous" if keys else "books.unknown"
     raise Refused(key, name=gist(name), book=book, found=listed(keys))
-
-
-def add(ledger: Ledger, book: str, key: str, data: dict[str, Any], via: Via) -> None:
-    _append(ledger, f"{book}.{BOOKS[book].states[0]}", key, data, via)
-
-
-def move(ledger: Ledger, book: str, name: str, state: str, result: str = "", via: Via = DIRECT) -> Row:
-    """Give a row a state and a result. Saying the same again writes nothing."""
-    result = one_line(result)
-    if clip(result, RESULT_BYTES) != result or (state == "decided" and not result):
-        raise Refused("books.bad-result", limit=RESULT_BYTES)
-    with ledger.writing():
-        row = find(ledger, book, name)
-        if (row["state"], row["result"]) != (state, result):
-            data = {"title": row["title"], "result": result}
-            _append(ledger, f"{book}.{state}", row["key"], data, via, row["event"])
-        return find(ledger, book, row["key"])
-
-
-def _append(ledger: Ledger, kind: str, key: str, data: dict[str, Any], via: Via, *parents: str) -> None:
-    event = ledger.append(
-        kind, [subject(key)], data, parents=parents, event_id=via.event_id, project=via.project
-    )
-    views.refresh(ledger, data.get("day", event.time[:10]))

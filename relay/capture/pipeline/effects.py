@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from relay.capture.books import rows
+from relay.capture.books import rows, writing
 from relay.capture.pipeline import places
 from relay.capture.pipeline.proposal import Proposal, Ruling
 from relay.capture.pipeline.turn import Step
@@ -135,22 +135,22 @@ def _key(step: Step) -> str:
 def _add(step: Step, fields: Fields) -> None:
     book, key = step.operation.target, _key(step)
     if rows.get(step.ledger, key):  # a revoked decision comes up again
-        rows.move(step.ledger, book, key, rows.BOOKS[book].states[0], via=_via(step))
+        writing.move(step.ledger, book, key, rows.BOOKS[book].states[0], via=_via(step))
         return
     data = {"title": title(step.proposal), "text": step.proposal.text, "day": f"{_said_at(step):%Y-%m-%d}"}
     data |= {name: fields[name] for name in ("result", "tag") if name in fields}
-    rows.add(step.ledger, book, key, data, _via(step))
+    writing.add(step.ledger, book, key, data, _via(step))
 
 
 def _decide(step: Step, fields: Fields) -> None:
     """With a result it is decided, and without one open again."""
     state = "decided" if "result" in fields else "open"
     said = fields.get("result") or fields.get("reason", "")
-    rows.move(step.ledger, "decision", fields["key"], state, said, _via(step))
+    writing.move(step.ledger, "decision", fields["key"], state, said, _via(step))
 
 
 def _revoke(step: Step, fields: Fields) -> None:
-    rows.move(step.ledger, "decision", fields["key"], "revoked", fields.get("reason", ""), _via(step))
+    writing.move(step.ledger, "decision", fields["key"], "revoked", fields.get("reason", ""), _via(step))
 
 
 EFFECTS: dict[str, Callable[[Step, Fields], None]] = {
