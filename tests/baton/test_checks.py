@@ -61,6 +61,7 @@ def test_checks_run_from_the_root_with_no_input_and_both_streams(project):
     project.relay("check", cwd="instructions", stdin="never read")
 
 
+@pytest.mark.posix
 def test_a_check_that_hangs_is_ended_with_its_children(project, tmp_path):
     project.configure("[limits]\ncheck_seconds = 2\n")
     escapee = f"{sys.executable} -S -c 'import os, time; os.setsid(); time.sleep(300)'"
@@ -71,12 +72,14 @@ def test_a_check_that_hangs_is_ended_with_its_children(project, tmp_path):
     assert all(gone(int((tmp_path / name).read_text())) for name in "ab")
 
 
+@pytest.mark.posix
 def test_a_background_child_does_not_hold_the_check_up(project, tmp_path):
     project.issue(card_with(f"$ sleep 3000 & echo $! > {tmp_path}/pid; echo up\nup"))
     project.relay("check")
     assert gone(int((tmp_path / "pid").read_text()))
 
 
+@pytest.mark.posix
 def test_ending_relay_ends_its_check(project, tmp_path):
     pid = tmp_path / "pid"
     project.issue(card_with(f"$ echo $$ > {pid}.new; mv {pid}.new {pid}; exec sleep 300"))
@@ -87,6 +90,7 @@ def test_ending_relay_ends_its_check(project, tmp_path):
     assert gone(int(pid.read_text()))
 
 
+@pytest.mark.posix
 def test_a_gigabyte_of_output_costs_no_more_memory_than_a_line(issued):
     issued.commit("greet.sh", GREET)
     peaks = []
@@ -98,7 +102,7 @@ def test_a_gigabyte_of_output_costs_no_more_memory_than_a_line(issued):
 
 def test_a_pass_is_reused_by_the_same_role_on_the_same_work_only(project, tmp_path):
     counter = tmp_path / "runs"
-    project.issue(card_with(f"$ echo >> {counter}"))
+    project.issue(card_with(f"$ echo >> {counter.as_posix()}"))
     project.write("greet.sh", "first try")
     project.relay("check")
     project.write("greet.sh", GREET)
@@ -110,7 +114,8 @@ def test_a_pass_is_reused_by_the_same_role_on_the_same_work_only(project, tmp_pa
 
 
 def test_earlier_failures_on_the_same_work_reach_the_reviewer(project, tmp_path):
-    project.issue(card_with(f"$ test -f {tmp_path}/lucky || ! touch {tmp_path}/lucky"))
+    lucky = (tmp_path / "lucky").as_posix()
+    project.issue(card_with(f"$ test -f {lucky} || ! echo > {lucky}"))
     project.deliver(code=1)
     project.relay("handoff")
     assert "Failed 1x earlier on this same work" in project.relay("take", "reviewer").stdout

@@ -42,6 +42,7 @@ def test_of_twenty_simultaneous_handoffs_exactly_one_passes(ready):
     assert_passed_once(ready)
 
 
+@pytest.mark.posix
 def test_a_kill_at_every_step(ready, tmp_path):
     seen = set()
     for step in itertools.count():
@@ -58,6 +59,7 @@ def test_a_kill_at_every_step(ready, tmp_path):
     assert seen == {(2, "executor"), (3, "executor"), (3, "reviewer")}
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("moment", ["pre-commit", "commit-msg", "reference-transaction", "post-commit"])
 def test_a_kill_inside_git(ready, moment):
     hook = ready.write(f".git/hooks/{moment}", "#!/bin/sh\nkill -9 0\n")

@@ -157,6 +157,7 @@ def test_no_identity(project, home):
     project.relay("handoff")
 
 
+@pytest.mark.posix
 def test_a_read_only_git_folder(project):
     project.draft("card", CARD)
     # Permissions don't bind root, so root gets a read-only mount of its own, as a client's sandbox does.

@@ -15,9 +15,14 @@ def test_init_from_nothing(empty):
     assert empty.state["turn"] == "评审方"
     assert empty.git("status", "--porcelain") == ""
     assert empty.git("grep", "-lF", str(empty.root), code=1) == ""
-    assert (empty.root / ".relay").stat().st_mode & 0o077 == 0
     assert len(empty.relay("read", "L0").stdout.encode()) <= 2048
     assert empty.json("take", "executor", code=3)["error"]["message"].startswith("not my turn")
+
+
+@pytest.mark.posix
+def test_the_private_folder_is_the_users_alone(empty):
+    empty.init()
+    assert (empty.root / ".relay").stat().st_mode & 0o077 == 0
 
 
 def test_a_dry_run_writes_nothing(empty):
@@ -64,6 +69,7 @@ def test_uncommitted_text_of_the_users_is_not_committed(empty):
     assert empty.git("status", "--porcelain") == "?? AGENTS.md"
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("link", "target"), [("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "CLAUDE.md")])
 def test_links_survive_with_one_block(empty, link, target):
     empty.git("init", "-q")

@@ -167,6 +167,7 @@ def test_a_relay_in_an_odd_place_runs_and_may_move(issued, home, tmp_path, scope
     assert file.read_bytes() == SETTINGS.encode()
 
 
+@pytest.mark.posix
 def test_a_command_that_does_not_reach_relay_is_rolled_back(project, tmp_path):
     Project(tmp_path / "other").write("relay", "#!/bin/sh\necho another relay\n").chmod(0o755)
     project.write(CLAUDE, SETTINGS)
@@ -178,6 +179,7 @@ def test_a_command_that_does_not_reach_relay_is_rolled_back(project, tmp_path):
     assert project.snapshot() == before
 
 
+@pytest.mark.posix
 def test_linked_settings_stay_linked_and_keep_their_mode(project, home):
     real = Project(home).write("dotfiles/claude.json", "{}")
     real.chmod(0o600)
@@ -235,6 +237,7 @@ def test_doctor_says_what_each_client_loads_and_when_its_hooks_fired(project, ho
     assert "Codex won't load relay's rules" in project.relay("doctor", code=1).stderr
 
 
+@pytest.mark.posix
 def test_doctor_runs_nothing_that_a_clone_names(project):
     project.write("tools/relay", "#!/bin/sh\ntouch ran\n").chmod(0o755)
     entry = {"hooks": [{"type": "command", "command": "./tools/relay hook claude"}]}

@@ -122,6 +122,7 @@ def test_an_ordinary_session_gets_its_context_and_is_captured(clients, project, 
     assert len(captured(project, "session_end")) == (name in ("claude", "codex", "gemini"))
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "codex"])
 def test_a_failed_write_is_recorded(clients, project, name):
     clients.install(project, name)

@@ -156,6 +156,7 @@ def read_only(root):
             path.chmod(mode)
 
 
+@pytest.mark.posix
 def test_a_read_only_disk_still_gives_the_brief(issued):
     with read_only(issued.root):
         if os.access(issued.root, os.W_OK):

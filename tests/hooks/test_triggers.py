@@ -236,6 +236,7 @@ def test_writing_ends_with_the_handoff_but_not_for_a_bystander(issued):
     assert Session(issued, session_id="other").denial("greet.sh", env={"RELAY_ROLE": "executor"})
 
 
+@pytest.mark.posix
 def test_events_and_signed_documents_are_never_edited(issued):
     card, session = issued.state["card"], Session(issued)
     event = issued.event_files()[0].relative_to(issued.root).as_posix()
@@ -257,6 +258,7 @@ def test_events_and_signed_documents_are_never_edited(issued):
     assert "was handed off" in session.denial(f"reports/{card}.1.md")
 
 
+@pytest.mark.posix
 def test_a_folders_rules_come_once_in_each_session(project, tmp_path):
     project.write("docs/README.md", "\ufeff每页先写摘要。\r\n" + "More. " * 5000)
     session = Session(project)

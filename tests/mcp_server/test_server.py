@@ -101,6 +101,7 @@ def test_checks_run_only_if_the_person_allows_it(project):
     assert not (project.root / "ran").exists()
 
 
+@pytest.mark.posix
 def test_only_this_turns_document_can_be_written(issued, tmp_path):
     outside = tmp_path / "outside.md"
     (issued.root / f"reports/{issued.state['card']}.1.md").symlink_to(outside)
