@@ -14,13 +14,14 @@ assert sys.platform == "win32"
 SUSPENDED = 0x4
 """The creation flag for a process that `job` is to take before it can start another."""
 
+_BATCH = (".cmd", ".bat")
 _SET_QUOTA_AND_TERMINATE = 0x101
 _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 
 
 def find(name: str, folders: Sequence[str]) -> str | None:
     """Unlike `shutil.which`, this never looks in the current folder, which may come from a clone."""
-    endings = os.environ.get("PATHEXT", ".EXE;.CMD").lower().split(";")
+    endings = (".exe", *_BATCH)
     candidates = (os.path.join(folder, name + ending) for folder in folders if folder for ending in endings)
     return next(filter(os.path.isfile, candidates), None)
 
@@ -28,7 +29,7 @@ def find(name: str, folders: Sequence[str]) -> str | None:
 def command_line(argv: Sequence[str]) -> str:
     """Each program splits its own command line, and two of those that relay starts have their own rules."""
     program = Path(argv[0])
-    if program.suffix.lower() in (".cmd", ".bat"):  # npm's launchers; cmd would act on a bare & or |
+    if program.suffix.lower() in _BATCH:  # npm's launchers; cmd would act on a bare & or |
         words = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) for word in argv)
         line = " ".join(f'"{word}"' for word in words)
         return f'"{os.environ["COMSPEC"]}" /d /s /c "{line}"'

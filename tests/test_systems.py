@@ -64,7 +64,7 @@ def test_a_program_in_the_workspace_does_not_pass_for_one_on_the_path(issued):
     issued.relay("check")
     path = os.pathsep.join(f for f in os.get_exec_path() if not any(Path(f).glob("claude*")))
     error = issued.json("run", "--executor=claude", "--reviewer=claude", code=5, PATH=path)["error"]
-    assert error["code"] == "not-on-path" and not (issued.root / "ran").exists()
+    assert error["code"] == "not-installed" and not (issued.root / "ran").exists()
 
 
 def test_a_pass_on_an_edited_executable_counts_once_it_is_committed(issued):
