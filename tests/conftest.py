@@ -20,6 +20,9 @@ INHERITED = (
     "OPENCODE",
     "HERMES",
     "XDG_",
+    "LC_",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONUTF8",
 )
 
 
@@ -33,9 +36,7 @@ def pytest_runtest_setup(item):
 def _clean_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith((*INHERITED, "LC_", "PYTHONDONTWRITEBYTECODE")) and not name.startswith(
-                "RELAY_TEST"
-            ):
+            if name.startswith(INHERITED) and not name.startswith("RELAY_TEST"):
                 patch.delenv(name)
         patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
         patch.setenv("LANG", os.environ.get("RELAY_TEST_LOCALE", "C.UTF-8"))
