@@ -25,13 +25,21 @@ def session_prefix(root: Path) -> str:
 def end(prefix: str, older: Container[int] = ()) -> None:
     """End each process whose session begins with `prefix`. Those in `older` need no look."""
     for _ in range(3):  # a process may start another while it is being ended
-        found = [pid for pid in psutil.pids() if pid not in older and _session(pid).startswith(prefix)]
-        ours = {os.getpid(), *(parent.pid for parent in psutil.Process().parents())} if found else set()
-        if not set(found) - ours:
+        found = {pid for pid in psutil.pids() if pid not in older and _session(pid).startswith(prefix)}
+        if not (strays := found and found.difference(_lineage())):
             return
-        for pid in set(found) - ours:
+        for pid in strays:
             if _session(pid).startswith(prefix):  # it may have gone with its parent
                 process.end_tree(pid)
+
+
+def _lineage() -> Iterator[int]:
+    """This process and its ancestors, of which one may be dying: that is what wakes the guard."""
+    member: psutil.Process | None = psutil.Process()
+    with suppress(psutil.Error):
+        while member:
+            yield member.pid
+            member = member.parent()
 
 
 def _session(pid: int) -> str:

@@ -6,8 +6,10 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
+from relay.runner import strays
 from tests.runner.sides import (
     AGENT,
     arguments,
@@ -109,6 +111,18 @@ def test_a_killed_runner_takes_its_agent_along(issued, pid):
         run.kill()
 
     until(lambda: gone(agent))
+
+
+def test_the_guard_does_its_job_though_its_parent_vanishes_under_it(monkeypatch):
+    def vanished(process):
+        raise psutil.NoSuchProcess(process.pid)
+
+    session = f"run-{os.getpid()}-1"
+    with subprocess.Popen(["sleep", "20"], env={**os.environ, "RELAY_SESSION": session}) as agent:
+        until(lambda: psutil.Process(agent.pid).environ().get("RELAY_SESSION"))
+        monkeypatch.setattr(psutil.Process, "parent", vanished)
+        strays.end(session)
+        assert not psutil.pid_exists(agent.pid)
 
 
 def test_the_next_run_ends_an_agent_that_outlived_even_the_guard(reported, pid, tmp_path):
