@@ -11,11 +11,15 @@ from relay.files import StrPath
 if sys.platform == "win32":
     import msvcrt
 
+    _HELD = OSError  # its C runtimes differ in the error number
+
     def _acquire(descriptor: int) -> None:
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
 
 else:
     import fcntl
+
+    _HELD = (BlockingIOError, PermissionError)
 
     def _acquire(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -30,7 +34,7 @@ def locked(path: StrPath, seconds: float) -> Iterator[None]:
             try:
                 _acquire(file.fileno())
                 break
-            except (BlockingIOError, PermissionError):
+            except _HELD:
                 if time.monotonic() >= deadline:
                     raise Unavailable("base.lock-timeout", path=path, seconds=seconds) from None
                 time.sleep(0.02)

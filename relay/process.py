@@ -40,7 +40,7 @@ def find(name: str) -> str | None:
 
 
 def shell(command: str) -> list[str]:
-    """The argument list that runs `command` in `sh`. On Windows that is Git's, which is not on the PATH."""
+    """The argument list that runs `command` in `sh`. On Windows that is Git's, on the PATH or not."""
     git = find("git")
     of_git = [str(folder / "bin") for folder in Path(git).parents[1:3]] if git else []
     if sh := find("sh") or _find("sh", [*of_git, "/bin"]):
