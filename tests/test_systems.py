@@ -41,6 +41,14 @@ def test_a_reader_that_has_gone_does_not_change_the_exit_code(issued, args, code
     assert result.returncode == code and b"Error" not in result.stderr
 
 
+def test_nor_does_one_that_read_both_streams(issued):
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = subprocess.run(["relay", "take", "reviewer"], cwd=issued.root, stdout=writing, stderr=writing)
+    os.close(writing)
+    assert result.returncode == 3
+
+
 @pytest.mark.parametrize("text", [r"a\\b", r"C:\dir\ 'é' \"中\" *", r"%PATH% & ^ \\"])
 def test_a_check_reaches_the_shell_as_it_was_written(project, text):
     project.issue(card_with(f"$ printf '[%s]' {shlex.quote(text)}\n[{text}]"))

@@ -12,7 +12,7 @@ from relay.errors import RelayError, from_os_error
 TYPE_CHECKING = False  # importing typing would double the time of `relay read L1`
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, TextIO
 
     from relay.workspace import Workspace
 
@@ -35,13 +35,17 @@ def workspace() -> Workspace:
 
 
 def say(line: str) -> None:
+    _write(sys.stdout, line)
+
+
+def _write(stream: TextIO, line: str) -> None:
     """A reader that leaves early, as `head` does, changes neither what a command does nor its exit code."""
     try:
-        print(line, flush=True)
+        print(line, file=stream, flush=True)
     except OSError as error:
         if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is how Windows says it
             raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show(data: object, plain: str) -> None:
@@ -69,7 +73,7 @@ def from_here(path: os.PathLike[str]) -> str:
 
 def note(message: str) -> None:
     """A remark for the reader that is no part of the result."""
-    print(message, file=sys.stderr)
+    _write(sys.stderr, message)
 
 
 def warn(problem: RelayError) -> None:
