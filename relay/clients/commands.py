@@ -16,10 +16,11 @@ from relay.root import PRIVATE, private_dir
 LAUNCHER_FOLDER = f"{PRIVATE}/bin"
 
 _SH_APOSTROPHE = "'\"'\"'"
+_IN_QUOTES = f"(?:[^']|{_SH_APOSTROPHE}|'')*"  # an apostrophe as sh and as PowerShell write it
 _OURS = re.compile(
     r"""(?:PATH="[^"]*" |& )?"""
-    r"""(?:(?:[^\s'"]*[/\\])?relay(?:\.exe)?|'(?:[^']|'"'"'|'')*[/\\]relay(?:\.exe)?'|"[^"]*[/\\]relay(?:\.exe)?"|"""
-    r"""(?:[^\s']+|'(?:[^']|'"'"'|'')*') -P -m relay)"""
+    rf"""(?:(?:[^\s'"]*[/\\])?relay(?:\.exe)?|'{_IN_QUOTES}[/\\]relay(?:\.exe)?'|"[^"]*[/\\]relay(?:\.exe)?"|"""
+    rf"""(?:[^\s']+|'{_IN_QUOTES}') -P -m relay)"""
     rf""" hook (?:{"|".join(NAMES)})(?: --user)?(?: 2>/dev/null)?(?: \|\| true|; exit 0)?"""
 )
 

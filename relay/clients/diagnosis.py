@@ -1,11 +1,11 @@
 """The empty-session test, as far as a program can take it. Nothing here changes a file."""
 
-import shutil
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from relay import process
 from relay.baton import entry
 from relay.clients import base, commands, pulse, settings
 from relay.clients.base import Client
@@ -114,7 +114,7 @@ def open_steps(found: settings.Settings) -> Iterator[Refused]:
     """What is left for the person to do once the hooks are in `found`."""
     if not found.client.trusts(found.root or Path.cwd(), found.path, found.hooks()):
         yield _trust_step(found.client)
-    if not shutil.which("relay"):
+    if not process.find("relay"):
         yield Refused("clients.off-path", folder=Path(commands.this_relay()[0]).parent)
 
 
