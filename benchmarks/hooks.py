@@ -67,6 +67,7 @@ def figures(folder: Path) -> Iterator[Figure]:
     write = {"tool_name": "Write", "tool_input": {"file_path": str(root / "src" / "a.py"), "content": "x"}}
     light = {
         "prompt": session.timer("UserPromptSubmit", prompt="把登录页的报错修一下"),
+        "prompt with a negation": session.timer("UserPromptSubmit", prompt="The login page does not work"),
         "before a write": session.timer("PreToolUse", **write),
         "after a write": session.timer("PostToolUse", **write),
         "turn end, 100 MB transcript": session.timer("Stop", last_assistant_message="改好了。"),

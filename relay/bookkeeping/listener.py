@@ -35,7 +35,10 @@ def start_lines(call: HookCall) -> tuple[list[str], list[str]]:
 
 
 def prompted(call: HookCall) -> None:
-    spool.put_event(call, spool.PROMPT, text=spool.cleaned(off_record.kept(call.event.text)))
+    text = off_record.kept(call.event.text)
+    spool.put_event(call, spool.PROMPT, text=spool.cleaned(text))
+    if text == off_record.PLACEHOLDER:
+        call.remember(off_record=call.turn)
 
 
 def wrote(call: HookCall) -> None:

@@ -45,21 +45,17 @@ def put(root: StrPath, message_id: str, **fields: object) -> None:
 
 def put_event(call: HookCall, kind: str, **fields: str | list[str]) -> None:
     """Keep a hook's event as an envelope."""
-    about = {
-        "project": stamps.safe_name(call.project),
-        "client": call.client.name,
-        "session": call.session,
-        "turn": call.turn,
-    }
-    said = {
-        "phrase": call.memory.get("phrase"),
-        **fields,
-        "text": fields.get("text") or cleaned(call.event.text),
-    }
+    fields["text"] = fields.get("text") or cleaned(call.event.text)
+    if kind != PROMPT and call.turn and call.turn == call.memory.get("off_record"):
+        fields |= {"text": "", "messages": []}
     put(
         call.root,
         stamps.digest(call.session, kind, call.turn, call.event.text, fields.get("path")),
         kind=kind,
-        **about,
-        **said,
+        project=stamps.safe_name(call.project),
+        client=call.client.name,
+        session=call.session,
+        turn=call.turn,
+        phrase=call.memory.get("phrase"),
+        **fields,
     )

@@ -136,10 +136,11 @@ def set_state(name: str, state: str, reason: str) -> None:
 @task.command()
 @_id
 @click.argument("title", nargs=-1, required=True)
+@shadow_option
 @json_option
-def rename(name: str, title: tuple[str, ...]) -> None:
+def rename(name: str, title: tuple[str, ...], shadow: bool) -> None:
     """Give a task a new title, in any state."""
-    _moved(actions.rename(open_ledger(), name, " ".join(title)))
+    _moved(actions.rename(open_ledger(shadow=shadow), name, " ".join(title)))
 
 
 @task.command()

@@ -126,11 +126,10 @@ def _compare(inbox: Inbox, jobs: list[Job], expected: list[Expected], **where: i
         for operation in inbox.operations("WHERE job = ? AND row NOT NULL ORDER BY n", job.n):
             action = operation.proposal.action
             book = "task" if action in ("review", "unrecorded") else operation.target
-            closes_earlier_task = job.kind == spool.PROMPT and action == "task:move"
-            if book in recorded and not closes_earlier_task:
-                recorded[book].setdefault(
-                    str(operation.row), effects.title(operation.proposal) or job.text[:80]
-                )
+            of_earlier_turn = job.kind == spool.PROMPT and action in ("task:move", "task:explain")
+            if book in recorded and not of_earlier_turn:
+                title = effects.title(operation.proposal) or job.text[:80]
+                recorded[book].setdefault(str(operation.row), title)
     language = inbox.workspace.config.language
     for book, found in recorded.items():
         missed, extra = _unmatched(

@@ -59,7 +59,7 @@ class Answer(NamedTuple):
     """The rule or the model call that decided."""
     title: str = ""
     task: str | None = None
-    """What LINK_TO_TASK continues or PROPOSE_STATUS moves."""
+    """What LINK_TO_TASK continues, PROPOSE_STATUS moves, or a NOOP says no to."""
     rework_of: str | None = None
     state: str = ""
     reason: str = ""

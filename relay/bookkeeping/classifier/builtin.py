@@ -33,7 +33,7 @@ _WORK_SIGNS: dict[str, Callable[[str], bool]] = {
     "project": work_signs.is_about_the_project,
 }
 _WEIGHED = (*_WORK_SIGNS, "artefact", "unknown")
-_WORK_ODDS = 2.0
+_WORK_ODDS, _CHATTER_ODDS = 2.0, 2.5
 _PRONOUN = cue("it | them | that | those | both | 它们? | 都 | 也 | 一起")
 _JUST_TALKING = cue("""
     just (?:sharing|venting|chatting) | nothing (?:for you )?to do | no action (?:needed|required) | 随便聊聊
@@ -91,7 +91,7 @@ def _as_work(message: Message, by: str) -> Answer:
 
 def _bare_answer(message: Message) -> Answer:
     """Classifies a message that is only chatter, by what the agent said last."""
-    kinds = {kind for clause in clauses(message.text) for kind in chatter.kinds(clause) or ()}
+    kinds = chatter.kinds_in(clauses(message.text))
     reply = message.last_reply
     if offers.offer(reply):
         if "assent" in kinds and "refusal" not in kinds:
@@ -111,7 +111,7 @@ def features(text: str) -> weights.Features:
 
 
 def _request(message: Message) -> Answer:
-    """On a short message that stands alone, the weights may doubt a task or make one. They drop nothing."""
+    """On a short message that stands alone, the weights may doubt a task, and settle what no rule knows."""
     ruled = _by_rules(message)
     alone = ruled.action != LINK_TO_TASK and not ruled.rework_of and not offers.offer(message.last_reply)
     if not (alone and ruled.by in _WEIGHED and len(message.text) <= _LONG):
@@ -119,6 +119,11 @@ def _request(message: Message) -> Answer:
     odds = weights.odds("chatter", features(message.text.replace(MASK, "")))
     if ruled.action == CREATE_TASK:
         return Answer(REQUEST_REVIEW, "wording") if odds > 0 else ruled
+    # "Is it fine?" and an answer to the agent look like chatter too.
+    asks = any(map(work_signs.is_question, clauses(message.text)))
+    answers = message.waits or offers.question(message.last_reply)
+    if ruled.by == "unknown" and odds >= _CHATTER_ODDS and not (asks or answers):
+        return Answer(NOOP, "wording")
     return _as_work(message, "wording") if odds <= -_WORK_ODDS else ruled
 
 

@@ -168,6 +168,10 @@ def kinds(clause: str) -> set[str] | None:
     return found - {""} or (None if any(map(str.isalnum, clause)) else set())
 
 
+def kinds_in(said: list[str]) -> set[str]:
+    return {kind for clause in said for kind in kinds(clause) or ()}
+
+
 def _longest_phrase(clause: str, start: int) -> re.Match[str] | None:
     stops = range(min(len(clause), start + _LONGEST_PHRASE), start, -1)
     matches = (_TALK.fullmatch(clause, start, stop) for stop in stops if _PHRASE_END.match(clause, stop))

@@ -65,18 +65,21 @@ class _Omissions:
         """False if nothing is left to try."""
         if blamed:
             self._named.add(blamed)
-            return True
+            if not last:
+                return True
         before, left = self._guess, [name for name in _OPTIONAL if name in body and name not in self._named]
         untried = [name for name in left if name not in self._tried]
         self._guess = set(left if last or not untried else untried[:1])
         self._tried |= self._guess
-        return self._guess != before
+        return bool(blamed) or self._guess != before
 
 
 class Endpoint:
     def __init__(self, settings: ModelSettings, record: Callable[[Call], None]) -> None:
         self.settings, self.record = settings, record
-        self._calls_left, self.thinks = 0, False
+        self._calls_left, self._thinks = 0, False
+        self.is_awkward = False
+        """It refused a parameter or ended without an answer, as it will on every message."""
         self._refused: set[str] = set()
 
     def begin_message(self) -> None:
@@ -96,16 +99,19 @@ class Endpoint:
         }
         pauses, omissions = list(_PAUSES), _Omissions(self._refused)
         while self._calls_left:
-            if self.thinks and insist:
+            if self._thinks and insist:
                 body["max_tokens"] = _THINKING_TOKENS
             sent = {name: value for name, value in body.items() if name not in omissions.names}
             try:
                 completion = self._call(purpose, sent)
             except Failed as failure:
+                self.is_awkward |= insist and (
+                    failure.reason in (OUT_OF_TOKENS, EMPTY) or failure.status in _REFUSALS
+                )
                 if not (insist and self._calls_left):
                     raise
-                if failure.reason == OUT_OF_TOKENS and not self.thinks:
-                    self.thinks = True
+                if failure.reason == OUT_OF_TOKENS and not self._thinks:
+                    self._thinks = True
                 elif failure.status in _REFUSALS:
                     if not omissions.extend(failure.blamed, body, last=self._calls_left == 1):
                         raise

@@ -28,7 +28,9 @@ _PRONOUN = cue(r"""
     it | them | those | these | that | both | all | either | neither | one | yes | no
     它们? | [这那][些个样种] | 都 | 一起 | 前者 | 后者
 """)
-_OPEN_QUESTION = cue(r"wh\w+ | how | or | 什么 | 哪 | 还是 | 多少 | 怎么")
+_OPEN_QUESTION = cue(r"""
+    wh\w+ | how | or | specify | choose | pick | provide | 选择 | 指定 | 提供 | 什么 | 哪 | 还是 | 多少 | 怎么
+""")
 _RETRY = cue("(?:(?:please|so|now) )*(?:try (?:it )?again|retry) | 你?[再重]试(?:试|一[次下])?吧?")
 _ASKS_TO_GO_AHEAD = cue("sure | ok(?:ay)? | confirm | proceed | continue | go ahead | 确[认定] | 继续 | 执行")
 _IN_OR_OUT = cue("""
@@ -47,16 +49,13 @@ def read(message: Message) -> Answer | None:
     if own and all(map(_CHORE.fullmatch, own)):
         # At a session's start, no earlier task accounts for what is committed.
         return Answer(NOOP if message.context or message.candidates else REQUEST_REVIEW, "chore")
-    if own and message.waits and all(map(other_work.only_calls_it_off, own)):
-        return Answer(NOOP, "called-off")
-    if (
-        (task := message.current)
-        and not links.changes_subject(message.text)
-        and (
-            _leaves_out_a_detail(message, task, own)
-            or (_answers(message, task, said, own) and not other_work.is_asked_for(message, task))
-        )
-    ):
+    task = message.current
+    if message.waits and _declines(message, said, own):
+        return Answer(NOOP, "called-off", task=task and task.id)
+    if not task or links.changes_subject(message.text):
+        return None
+    answers = _answers(message, task, said, own) and not other_work.is_asked_for(message, task)
+    if answers or _leaves_out_a_detail(message, task, own):
         return Answer(LINK_TO_TASK, "answer", task.title, task.id, resumes=True)
     return None
 
@@ -69,6 +68,13 @@ def resumed(message: Message, answer: Answer) -> Answer:
     if other_work.is_asked_for(message, task):
         return answer
     return answer._replace(title=task.title if links.is_bare(message.text) else answer.title, resumes=True)
+
+
+def _declines(message: Message, said: list[str], own: list[str]) -> bool:
+    if own:
+        return all(map(other_work.only_calls_it_off, own))
+    asked = offers.question(message.last_reply) or offers.offer(message.last_reply)
+    return bool(asked) and chatter.kinds_in(said) & {"refusal", "assent"} == {"refusal"}
 
 
 def _leaves_out_a_detail(message: Message, task: Candidate, own: list[str]) -> bool:
@@ -84,7 +90,7 @@ def _answers(message: Message, task: Candidate, said: list[str], own: list[str])
     if not (offers.question(asked) or offers.offer(asked) or message.waits):
         return False
     if not own:
-        kinds = {kind for clause in said for kind in chatter.kinds(clause) or ()}
+        kinds = chatter.kinds_in(said)
         # After a failure with no question, "ok" only takes note of it.
         invited = offers.question(asked) or offers.offer(asked) or any(map(offers.goes_ahead, said))
         return bool(invited) and "assent" in kinds and not kinds & {"refusal", "thanks"}
@@ -98,8 +104,21 @@ def _answers(message: Message, task: Candidate, said: list[str], own: list[str])
     shared, fresh = named & known, named - known
     if offers.goes_ahead(first) or len(shared) > len(fresh):
         return True
+    if message.waits and _gives_what_was_asked(asked, task, own):
+        return True
     if len(own) > 1 or len(fresh) > 1:
         return False
     if work_signs.is_request(first) or work_signs.is_defect(first):  # "include them"
         return bool(_PRONOUN.search(first)) and not links.terms(first.partition(" ")[2])
     return bool(_OPEN_QUESTION.search(plain(offers.question(asked))))  # "utf-8"
+
+
+def _gives_what_was_asked(reply: str, task: Candidate, own: list[str]) -> bool:
+    """Terms answer any question. "Which?" is also answered by all but an order or a fault."""
+    asked = plain(offers.wish_to_know(reply))
+    if not (asked or offers.offer(reply)) or any(map(work_signs.is_general, own)):
+        return False
+    if other_work.sets_terms(own[0], f"{task.title}\n{asked}"):
+        return bool(asked) or not work_signs.is_order(own[0])
+    states = not any(other_work.is_order(one) or work_signs.is_defect(one) for one in own)
+    return states and len(own) <= 3 and bool(_OPEN_QUESTION.search(asked))

@@ -32,8 +32,8 @@ _COMMON = cue(f"""
     what | why | how | going | happening | wrong | any | some | there | here | them | these | those | thing
     things | need | problem | have | got | something | mind | help | out | yes | just | quick | asap | think
     know | thanks | about | when | chance | sort | deal
-    看看 | 麻烦 | 帮忙 | 能不能 | 可以 | 怎么回事 | 什么 | 原因 | 情况 | 谢谢 | 为什么 | 怎么 | 请 | 能 | 它
-    功能 | 问题 | 页面 | 文件 | 代码 | 项目 | 脚本 | 一[个下] | [这那]个 | 帮我
+    看看 | 麻烦 | 帮我?个?忙 | 能不能 | 可以 | 怎么回事 | 什么 | 原因 | 情况 | 谢谢 | 为什么 | 怎么 | 请 | 能
+    它 | 功能 | 问题 | 页面 | 文件 | 代码 | 项目 | 脚本 | 一[个下] | [这那]个 | 帮我
     [的了把给和到是在吗吧我你再也还要]
 """)
 

@@ -22,7 +22,7 @@ from relay.bookkeeping.classifier.answers import (
     Candidate,
     Message,
 )
-from relay.bookkeeping.classifier.endpoint import EMPTY, OUT_OF_TOKENS, Endpoint, Failed
+from relay.bookkeeping.classifier.endpoint import Endpoint, Failed
 from relay.bookkeeping.classifier.wording import ends
 
 _MESSAGE_CHARACTERS = 4000
@@ -44,11 +44,9 @@ class Model:
             if answer.action == NOOP:
                 answer = self._doubt_noop(answer, message)
         except Failed as failure:
-            # A model that thinks until it is cut off does so on every message, chatter included.
-            # Given more room, it may run out of time or of calls instead.
-            thinks = self.endpoint.thinks or failure.reason in (OUT_OF_TOKENS, EMPTY)
-            if thinks and builtin.BuiltIn.request(message).action == NOOP:
-                return Answer(NOOP, FALLBACK, reason=failure.reason)
+            # Such a server may use up the calls of every message, and all chatter would become tasks.
+            if self.endpoint.is_awkward and (ruled := builtin.BuiltIn.request(message).action) not in WORK:
+                return Answer(ruled, FALLBACK, reason=failure.reason)
             return Answer(CREATE_TASK, FALLBACK, builtin.title(message), reason=failure.reason)
         # From here on it is work. A recheck can place it, and can't lose it.
         if answer.action == CREATE_TASK and message.candidates:

@@ -3,24 +3,41 @@
 PLACEHOLDER = "[off the record]"
 """Stands for such a message wherever it would have been kept. It is off the record itself."""
 
+# A space marks the edge of an English word. `re` would say all this more briefly, but is too slow to import.
 _NEGATIONS = (
-    "n't|n’t|dont|not|no |no-|none|never|off| out|skip|without|between|exclude|omit| un|untrack|avoid|stop"
-    "|refrain|ignore|不|别|別|勿|无|免|没必要|跳过|绕过|排除|关闭|去掉"
+    "n t |dont| not |cannot| no |nolog|nothing| none|never| off | out |skip|without|between|exclud|omit|avoid"
+    "|stop|pause|refrain|ignore|disregard|bypass|scratch| unrec| unlog| untrack| undoc| unoff"
+    "| unlist|incognito|不|别|別|勿|无|免|甭|没必要|跳过|绕过|排除|关闭|关掉|去掉"
 )
 _TOPICS = (
-    "record|log|track|task|ticket|book|ledger|note|down|save|todo|to-do|between|report|journal|list|board|entry"
-    "|work|history|time|store|keep|remember|message|conversation|chat|file|regist|count|feed|trail|minutes|write"
+    "record|log |logs |logg|track|task|ticket|book|ledger| note| down | save|todo|to do |between"
+    "|report|journal| list| board|kanban|entry| work |history|timesheet|timeline| store|keep|remember"
+    "|message|conversation|chat| file|regist| count| feed |trail|minutes|write|capture|this one"
     "|记|記|任务|账|存|留|报|待办|工作|清单|看板|踪|建|立项|录|档|案|单|动态|纪要|对话|消息|这条|这次|本条|写"
+)
+# These hold a cue and mean something else.
+_EVERYDAY = (
+    "t work |the file|files|dialog|catalog|blog|listen"
+    "|报错|登录|目录|订单|表单|菜单|单元|简单|构建|建议|缓存|内存|文档|方案|文案|账号|账户|不错|不过|区别|特别|无法"
 )
 
 
 def applies(text: str) -> bool:
-    lowered = f"{text[:2000]} {text[-2000:]}".lower()
-    if not all(any(word in lowered for word in cues.split("|")) for cues in (_NEGATIONS, _TOPICS)):
+    if not _has_cues(text):
         return False
     from relay.bookkeeping.classifier import keep_out, noise
 
     return keep_out.is_said(noise.own_words(text))
+
+
+def _has_cues(text: str) -> bool:
+    """Whether one sentence has a negation and a word for the books."""
+    lowered = f"{text[:2000]}.{text[-2000:]}".lower()
+    spaced = "".join(c if c.isalnum() else " \n " if c in ".!?。！？" else " " for c in f" {lowered} ")
+    for words in _EVERYDAY.split("|"):
+        spaced = spaced.replace(words, " ")
+    negating = (said for said in spaced.split("\n") if any(cue in said for cue in _NEGATIONS.split("|")))
+    return any(cue in said for said in negating for cue in _TOPICS.split("|"))
 
 
 def kept(text: str) -> str:

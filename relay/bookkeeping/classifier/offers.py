@@ -23,6 +23,10 @@ _COURTESY = cue("""
     answer your question | make sense | (?:that|this) (?:help|clear) | how are you
     (?:其他|别的)(?:问题|需要) | 有什么.{0,4}帮 | (?:清楚|明白|理解)了?吗 | 有帮助吗
 """)
+_ASKS_TO_BE_TOLD = cue(r"""
+    (?:tell me|let me know|say|confirm) (?:wh\w+|how) | please (?:specify|choose|pick|provide|clarify)
+    告诉我.*(?:什么|哪|还是|多少) | 请你?(?:选择|指定|提供)
+""")
 _YES = "(?:(?:yes|yeah|ok|sure|please|just|let's) |好的?|那|就)*"
 _GO_AHEAD = cue(rf"""
     {_YES}(?:please|go(?: ahead| for it| on)?|do(?: it| that| so| both)?|proceed|continue|both)(?: please)?
@@ -65,6 +69,11 @@ def passing_offer(reply: str) -> str:
 
 def _offer_among(said: list[str]) -> str:
     return next((sentence for sentence in said if _OFFER.search(plain(sentence))), "")
+
+
+def wish_to_know(reply: str) -> str:
+    """Its question, with a question mark or as "tell me which"."""
+    return question(reply) or next(filter(_ASKS_TO_BE_TOLD.search, map(plain, closing(reply)[:2])), "")
 
 
 def question(reply: str) -> str:

@@ -13,11 +13,12 @@ from relay.tasks.model import BLOCKED, DONE, OPEN, VERIFY, Task
 NAME = "classifier"
 _MOST_TASKS = 8
 
-# A prompt makes or resumes its task. Earlier releases also had it close others, with `task:move`.
+# A prompt makes or resumes its task. A no does neither, nor did the `task:move` of earlier releases.
 _MADE = f"""
 SELECT row, job FROM jobs CROSS JOIN operations ON job = jobs.n
 WHERE jobs.session = ? AND jobs.mode = ? AND kind = '{spool.PROMPT}' AND source = '{NAME}'
-AND +operations.state = 'applied' AND json_extract(proposal, '$.action') != 'task:move'
+AND +operations.state = 'applied'
+AND json_extract(proposal, '$.action') NOT IN ('task:move', 'task:explain')
 AND {{}} LIMIT {_MOST_TASKS}
 """
 

@@ -52,14 +52,20 @@ def _prompt(turn: JobContext) -> list[Proposal]:
     made = session.made_before(turn)
     message = session.message(turn, made)
     answer = _ask(turn, lambda classifier: deciding.decide(classifier, message))
-    if answer.action == NOOP:
-        return [Proposal("unrecorded", {"reason": t("classifier.no-work", by=answer.by)})]
-    # What the rules were unsure of was work if the agent went on to write files.
-    if answer.action == REQUEST_REVIEW and not turn_evidence.files(turn, job):
-        return [Proposal("review", {"reason": t("classifier.unsure")})]
     said = noise.own_words(job.text)
-    if answer.resumes and any(earlier.task.id == answer.task and _is_ours(turn, earlier) for earlier in made):
-        return [Proposal("task:resume", {"key": answer.task, "reason": gist(said, _SENTENCE_BYTES)})]
+    ours = next((one.task for one in made if one.task.id == answer.task and _is_ours(turn, one)), None)
+    if answer.action == NOOP and ours and ours.state == VERIFY:
+        reason = t("classifier.declined", said=gist(said, 60), asked=clip(ours.reason, 160))
+        return [Proposal("task:explain", {"key": ours.id, "reason": reason})]
+    # What the rules were unsure of was work if the agent went on to write files.
+    unsure = answer.action == REQUEST_REVIEW or (answer.action, answer.by) == (NOOP, "wording")
+    if not (unsure and turn_evidence.files(turn, job)):
+        if answer.action == NOOP:
+            return [Proposal("unrecorded", {"reason": t("classifier.no-work", by=answer.by)})]
+        if unsure:
+            return [Proposal("review", {"reason": t("classifier.unsure")})]
+    if answer.resumes and ours:
+        return [Proposal("task:resume", {"key": ours.id, "reason": gist(said, _SENTENCE_BYTES)})]
     return [_create(answer, said)]
 
 

@@ -18,13 +18,19 @@ _POINTS_BACK = cue(r"""
     (?:this|that|these|those)(?=\W*$| (?:one|out|up|for|please|so|and|in|to|with))
     它们? | [这那]个(?:问题|事|bug|错误|报错)?(?![一-鿿]{2}) | [这那]是
 """)
+# Not after an abbreviation, nor inside a quotation.
+_SENTENCE_END = re.compile(
+    r"(?<=[。\n])|(?<=[！？])(?![”」』）])"
+    r"|(?<=[.!?])(?=\s)(?<!\b[A-Za-z]\.[A-Za-z]\.)(?<!\b(?:vs|cf|Dr|Mr|Ms)\.)(?<!\bMrs\.)"
+)
+_BOLD = re.compile(r"(?<![\w*/])\*\*(?=\w)([^*]+)(?<=\S)\*\*")
 _PASTED = re.compile(r"\$ |at |[\w.]*(?:Error|Exception)\b|ERROR|FATAL|Traceback")
 _FENCED = re.compile(r"(?:```|~~~)[^\n]*\n(.*?)(?:```|~~~|\Z)", re.DOTALL)
 _ERROR_LINE = re.compile(r"^.*(?:error|exception|fail|fatal|panic).*$", re.IGNORECASE | re.MULTILINE)
 
 
 def as_title(text: str) -> str:
-    line = one_line(text[: BYTES * 4])
+    line = one_line(_BOLD.sub(r"\1", text[: BYTES * 4]))
     return clip(line.strip("#>*-。.!！:： ") or line, BYTES)
 
 
@@ -35,13 +41,17 @@ def of(text: str, signs: Signs) -> str:
     if not links.terms(best):
         return as_title(_pasted(text) or best)
     close = [one for one in others[:1] if odds[best] - odds[one] < _NEARLY and links.terms(one)]
-    both = " ".join(said for said in odds if said in (best, *close)).replace("。 ", "。")
+    both = re.sub("(?<=[。！？]) ", "", " ".join(said for said in odds if said in (best, *close)))
     return as_title(both if close and len(both.encode()) <= BYTES else best)
 
 
 def features(text: str, signs: Signs) -> dict[str, weights.Features]:
     """For each sentence that is more than chatter."""
-    said = {sentence: found for sentence in sentences(text) if (found := signs(sentence)) - {"chatter"}}
+    said = {
+        sentence: found
+        for sentence in sentences(text, _SENTENCE_END)
+        if (found := signs(sentence)) - {"chatter"}
+    }
     most = max(map(len, map(links.terms, said)), default=0)
     seen = {}
     for place, (sentence, found) in enumerate(said.items()):

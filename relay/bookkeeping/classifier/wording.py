@@ -40,8 +40,8 @@ def prose(text: str) -> str:
     return _FENCED.sub("", text)
 
 
-def sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(prose(text)) if (sentence := part.strip())]
+def sentences(text: str, end: re.Pattern[str] = _SENTENCE_END) -> list[str]:
+    return [sentence for part in end.split(prose(text)) if (sentence := part.strip())]
 
 
 def clauses(text: str) -> list[str]:

@@ -206,6 +206,10 @@ def is_order(clause: str) -> bool:
     return bool(_ORDER.match(clause)) and not _REPORTS.match(clause)
 
 
+def is_question(clause: str) -> bool:
+    return bool(_QUESTION.search(clause))
+
+
 def is_request(clause: str) -> bool:
     return bool(is_order(clause) or _POLITE.search(clause) or _WISH.search(clause))
 

@@ -88,9 +88,9 @@ def _move(step: Step, fields: Fields) -> None:
         actions.submit(ledger, task, fields["reason"], via=via)
 
 
-def _unread(step: Step, fields: Fields) -> None:
+def _explain(step: Step, fields: Fields) -> None:
     actions.explain(
-        step.ledger, _task(step), fields["reason"], via=_via(step)._replace(reply=fields["reply"])
+        step.ledger, _task(step), fields["reason"], via=_via(step)._replace(reply=fields.get("reply"))
     )
 
 
@@ -185,7 +185,8 @@ EFFECTS: dict[str, Callable[[Step, Fields], None]] = {
     "task:create": _create,
     "task:move": _move,
     "task:resume": _resume,
-    "task:unread": _unread,
+    "task:unread": _explain,
+    "task:explain": _explain,
     # These happen only when a person accepts them.
     "task:handover": _handover,
     "task:note": _note,

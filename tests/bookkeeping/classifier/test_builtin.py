@@ -1,12 +1,14 @@
 """The rules that need no model."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
-from relay.bookkeeping.classifier import deciding, noise
+from relay.bookkeeping.classifier import deciding, noise, off_record
 from relay.bookkeeping.classifier.answers import WORK, Candidate, Message, Said
 from relay.bookkeeping.classifier.builtin import BuiltIn
+from training import examples
 
 SETS = Path(__file__).parent / "sets"
 EXPORT, LOGIN = Candidate("T1", "Add CSV export to orders"), Candidate("T2", "修复登录页白屏")
@@ -78,6 +80,7 @@ def test_work_in_the_words_of_chatter_is_not_dropped(text):
     "text",
     [
         "Great job!",
+        "终于周五了",
         "ＯＫ，謝謝！",
         "thanks 🙏🙏",
         "Nice, the build passes now.",
@@ -107,6 +110,7 @@ def test_chatter_however_it_is_typed(text):
         ("Done. Let me know if you need anything else.", "ok", "NOOP"),
         ("Want me to add tests?", "great", "REQUEST_REVIEW"),
         ("Does it load now?", "no", "REQUEST_REVIEW"),
+        ("哪天发布？", "终于周五了", "REQUEST_REVIEW"),
     ],
 )
 def test_a_bare_answer_means_what_the_agent_asked(after, text, action):
@@ -126,6 +130,15 @@ def test_a_bare_answer_means_what_the_agent_asked(after, text, action):
         (None, "Please fix this:\n```\nTraceback\nKeyError: 'id'\n```", "KeyError: 'id'"),
         ("The cache is never cleared. Want me to fix it?", "yes", "The cache is never cleared"),
         ("Exported. Should I include archived orders?", "yes, include them", "Include archived orders"),
+        (
+            None,
+            "Benchmark JSON vs. CSV in the export. Thanks!",
+            "Benchmark JSON vs. CSV in the export",
+        ),
+        (None, "Users in the U.S. see wrong dates. Can you fix it?", "Users in the U.S. see wrong dates"),
+        (None, "**Bug:** the cart total is wrong. Please fix it.", "Bug: the cart total is wrong"),
+        (None, "提示“网络错误！”但其实保存成功了。查一下原因。", "提示“网络错误！”但其实保存成功了"),
+        (None, "帮我个忙。安装步骤过时了，更新一下。", "安装步骤过时了，更新一下"),
         (None, "谢谢！登录页白屏了。", "登录页白屏了"),
         (None, "fix \x1b[31m" + "长" * 200, "fix [31m" + "长" * 36 + "…"),
     ],
@@ -176,3 +189,21 @@ def test_what_the_client_wrote_is_not_the_persons(prompt, own):
 def test_repetition_sends_no_pattern_into_endless_backtracking(unit):
     for length in (1000, 200_000):
         assert judged(unit * (length // len(unit)) + "§x", after=unit * 500).action != "NOOP"
+
+
+def test_the_first_look_for_off_the_record_lets_private_messages_through(monkeypatch):
+    monkeypatch.setattr("relay.bookkeeping.classifier.keep_out.is_said", lambda _text: True)
+    private = [one.text for one in examples.read("messages") if one.label == "private"]
+    assert sum(map(off_record.applies, private)) >= 0.95 * len(private)
+
+
+def test_an_everyday_complaint_loads_no_pattern_in_the_hook(empty):
+    said = [
+        "The export does not work",
+        "I can't open the login dialog",
+        "It is not ready. Add a task list",
+        "登录页报错，进不去",
+    ]
+    code = "import sys; from relay.bookkeeping.classifier import off_record\n"
+    code += f"print(any(map(off_record.applies, {said!a})), 'keep_out' in str(sys.modules))"
+    assert empty.run(sys.executable, "-c", code).stdout == "False False\n"

@@ -60,7 +60,7 @@ def test_the_evening_report(project):
                 {"hook_event_name": stop, field: reply},
             ):
                 project.relay("hook", client, stdin=json.dumps(about | said))
-        assert not any(b"leaving" in path.read_bytes() for path in project.root.glob(".relay/spool/*.json"))
+        assert not any(b"Octember" in path.read_bytes() for path in project.root.glob(".relay/spool/*.json"))
     project.relay("drain")
     rows = re.sub(r" TASK-[\w-]+", "", project.relay("daily").stdout).splitlines()
     assert list(filter(None, rows))[1:] == REPORT.splitlines()

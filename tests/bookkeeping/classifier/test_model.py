@@ -139,6 +139,23 @@ def test_only_the_parameter_that_is_named_goes(model, monkeypatch, name, error):
     assert (first["reasoning_effort"], first.keys() - second.keys()) == ("none", {name})
 
 
+@pytest.mark.parametrize("names_them", [True, False])
+@pytest.mark.parametrize("count", [4, 5])
+def test_a_server_that_refuses_one_parameter_after_another(model, monkeypatch, names_them, count):
+    unknown = ["temperature", "max_tokens", "response_format", "reasoning_effort", "thinking"][:count]
+
+    def answer(request):
+        if name := next((name for name in unknown if name in request.body), None):
+            return Http(400, body=json.dumps({"error": f"Unknown: {name}" if names_them else "no"}))
+        return NOOP if request.data["message"] == "thanks" else create()
+
+    monkeypatch.setenv("RELAY_MODEL_REASONING_EFFORT", "none")
+    model.says(request=answer, recheck_noop=answer)
+    assert classifier().request(Message("thanks")).action == "NOOP"
+    assert classifier().request(Message("Add a logo"))[:2] == ("CREATE_TASK", "request")
+    assert len(model.requests) == 10
+
+
 def test_a_passing_server_error_drops_nothing(model):
     model.says(request=[Http(500, body='{"error": "grammar pool is busy"}'), Http(500), create()])
     assert judged().by == "request"

@@ -72,6 +72,13 @@ def test_the_next_request_closes_nothing(talk, reply, state, request_):
         (WAITS, "Test it first"),
         (WAITS, "run the tests"),
         ("脚本准备好了，请确认后我再执行。", "先给脚本写个说明"),
+        ("Which database should I use?", "Add a favicon"),
+        ("Which database should I use?", "Could you list the databases"),
+        ("Which database should I use?", "The checkout page is broken"),
+        ("Which database should I use?", "What is a replica"),
+        ("Shall I run it?", "dark mode"),
+        ("Shall I run it?", "Just show me the script"),
+        ("要执行吗？", "只检查一下语法"),
         (FAILED, "Revert it"),
         (FAILED, "ok"),
         (FAILED, "don't retry"),
@@ -143,6 +150,17 @@ def test_rework_of_a_finished_task(talk):
         (FAILED, "I fixed the key, try again"),
         ("I've done the first half. The callers still need updating.", "update the callers"),
         ("Comma or semicolon?", "semicolon"),
+        ("Should I export all of them?", "Only the paid ones"),
+        ("Should I export all of them?", "no, just export the paid ones from last quarter"),
+        (WAITS, "Only the paid ones"),
+        ("要导出全部订单吗？", "只导已支付的"),
+        ("要迁移全部订单吗？", "只迁已支付的"),
+        ("1. One file\n2. A file a month\nWhich do you prefer?", "the second one"),
+        ("Which database should I read from?", "Postgres"),
+        ("Which database should I read from?", "The Postgres replica in Frankfurt, the new one"),
+        ("Which database should I read from?", "Use the read replica please"),
+        ("There are two databases. Please tell me which one to use before I go on.", "Postgres please"),
+        ("导出到哪个目录？", "财务共享盘的月结目录"),
         ("要包含已取消的订单吗？", "要"),
         ("I changed the query, but it still fails.", "try again"),
         ("I've done the first half.", "继续"),
@@ -158,6 +176,33 @@ def test_an_answer_or_a_complaint_goes_on_with_the_open_task(talk, reply, answer
     assert [(task.title, task.state, task.delivered) for task in talk.tasks()] == [
         ("Export the orders", "done", "Exported 40 rows.")
     ]
+
+
+@pytest.mark.parametrize(
+    ("asked", "said"),
+    [("Shall I run it on production?", "no"), ("要包含已取消的订单吗？", "不用了"), (WAITS, "don't run it")],
+)
+def test_a_no_is_noted_on_the_task_and_nothing_that_follows_finishes_it(talk, asked, said):
+    talk.user("Write the migration")
+    talk.agent(asked)
+    talk.user(said)
+    talk.agent("Done. Want me to delete the script?")
+    (task,) = talk.tasks()
+    assert (task.state, talk.items()) == ("verify", []) and f"You answered “{said}”" in task.reason
+    talk.user("yes")
+    talk.agent("Deleted it.")
+    assert talk.states() == ["verify", "done"]
+
+
+def test_a_task_in_the_shadow_can_be_renamed(talk):
+    talk.project.relay("mode", "shadow")
+    talk.user("Add a favicon")
+    talk.project.relay("task", "rename", talk.tasks(shadow=True)[0].id, "Icons", "--shadow")
+    talk.agent("Added.")
+    assert ([(task.title, task.state) for task in talk.tasks(True)], talk.tasks()) == (
+        [("Icons", "done")],
+        [],
+    )
 
 
 def test_a_yes_to_something_else_answers_no_older_question(talk):
@@ -342,12 +387,12 @@ def test_no_part_of_a_turn_off_the_record_is_context_later(talk, model):
 
 def test_review_and_unrecorded_are_settled_with_one_command_and_join_the_local_set(talk):
     talk.project.relay("eval", code=1)
-    for prompt in ("dark mode", "what a day", "what is recursion?"):
+    for prompt in ("dark mode", "dark theme", "what is recursion?"):
         talk.user(prompt)
         talk.agent("Done.")
     ids = {item["text"]: item["id"] for item in talk.items("review", "unrecorded")}
     talk.project.relay("inbox", "accept", ids["dark mode"])
-    talk.project.relay("inbox", "dismiss", ids["what a day"])
+    talk.project.relay("inbox", "dismiss", ids["dark theme"])
     talk.project.relay("inbox", "accept", ids["what is recursion?"])
     talk.send()
     assert [(task.title, task.state) for task in talk.tasks()] == [
@@ -358,8 +403,9 @@ def test_review_and_unrecorded_are_settled_with_one_command_and_join_the_local_s
     assert [scores[count] for count in ("total", "work", "missed", "review")] == [3, 2, 1, 2]
 
 
-def test_written_files_settle_a_doubt(talk):
-    prompt = talk.envelope("prompt", "dark mode")
+@pytest.mark.parametrize("said", ["dark mode", "终于周五了"])
+def test_written_files_settle_a_doubt(talk, said):
+    prompt = talk.envelope("prompt", said)
     talk.writes("dark.css")
     talk.send(prompt, talk.envelope("reply", "Added."))
     assert ([refs(task) for task in talk.tasks()], talk.items()) == ([["file:dark.css"]], [])
