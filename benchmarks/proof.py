@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 from benchmarks.measure import Figure, medians, run, scratch, seconds
 from benchmarks.measure import workspace as new_workspace
 from relay.api import HandoffRefused, Relay
-from relay.checks.proof.scratch import Mixture, Scratch
+from relay.checks.proof.change import Mixture
+from relay.checks.proof.scratch import Scratch
 from relay.checks.proof.untracked import Untracked
 from relay.git.copies import Original
 

@@ -19,14 +19,11 @@ def render(sections: Iterable[tuple[str, str]]) -> str:
 
 
 def _inert(text: str) -> str:
-    rows = (re.sub(_OBEYED, "", row) for row in text.splitlines())
+    rows = (row if row.isprintable() else re.sub(_OBEYED, "", row) for row in text.splitlines())
     return "\n".join(f"> {row}" if _looks_like_heading(row) else row for row in rows).strip()
 
 
 def _looks_like_heading(row: str) -> bool:
-    visible = (
-        "".join(c for c in unicodedata.normalize("NFKC", row) if c.isprintable())
-        if not row.isascii()
-        else row
-    )
-    return bool(re.match(r"[^\w>=═]*[=═]{2}[\W_]*[^\W_]", visible))
+    if not row.isascii():
+        row = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", row)))
+    return bool(re.match(r"[^\w>=═]*[=═]{2}[\W_]*[^\W_]", row))

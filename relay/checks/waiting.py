@@ -1,7 +1,6 @@
 """Starting a job, and waiting for one."""
 
 import os
-import pickle
 import subprocess
 import sys
 import threading
@@ -9,14 +8,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relay.base import process, text
 from relay.base.errors import Refused, RelayError, StillRunning, Unavailable
 from relay.base.root import private_dir
 from relay.checks import job as jobs
-from relay.checks.bench import Task
 from relay.checks.job import Job
+
+if TYPE_CHECKING:
+    from relay.checks.bench import Task
 
 FIRST_PROGRESS_SECONDS, PROGRESS_SECONDS = 3, 15
 
@@ -62,7 +63,7 @@ class Waiter:
             self._wait(root, lambda: jobs.is_alive(root))
         return True
 
-    def run(self, root: Path, job: Job, task: Task) -> Job | None:
+    def run(self, root: Path, job: Job, task: "Task") -> Job | None:
         """Start `job` and wait for its end. None if another job began first."""
         self.require_wanted()
         job = self._succeed(root, job)
@@ -150,8 +151,10 @@ def _lost(root: Path) -> Unavailable:
     return Unavailable("job.lost", log=jobs.path(root, "errors.log"))
 
 
-def _start(root: Path, job: Job, task: Task) -> subprocess.Popen[bytes]:
+def _start(root: Path, job: Job, task: "Task") -> subprocess.Popen[bytes]:
     """In a session of its own and with none of the caller's pipes, so that it can outlive the caller."""
+    import pickle
+
     private_dir(root, "job")
     with open(jobs.path(root, "errors.log"), "wb") as errors:
         child = subprocess.Popen(

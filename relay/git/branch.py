@@ -156,8 +156,9 @@ class Branch(Repo):
     def require_addable(self, paths: Sequence[str]) -> None:
         pass
 
-    def wait_for_index(self) -> None:
-        record_branches.wait_for_lock(self.common_dir / f"{self.ref}.lock")
+    @property
+    def _lock(self) -> Path:
+        return self.common_dir / f"{self.ref}.lock"
 
     def stage(self, paths: Iterable[str]) -> None:
         pass

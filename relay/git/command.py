@@ -23,6 +23,8 @@ _SETTINGS = {
 """A user's own values for these would change git's answers."""
 _OPTIONS = [word for key, value in _SETTINGS.items() for word in ("-c", f"{key}={value}")]
 _PLAIN_PATHSPECS = {f"GIT_{mode}_PATHSPECS": "0" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
+UNKNOWN_OPTION = 129
+"""Git's exit code for one."""
 
 
 class Result(NamedTuple):
@@ -37,6 +39,11 @@ def decode(data: bytes) -> str:
 
 def fields_of(data: bytes) -> list[str]:
     return decode(data).split("\0")[:-1]
+
+
+def by_path(data: bytes) -> dict[str, str]:
+    """What a listing of a tree or of the index says before each path."""
+    return {path: entry for entry, _, path in (row.partition("\t") for row in fields_of(data))}
 
 
 def joined(items: Iterable[str], end: str = "\0") -> bytes:

@@ -1,42 +1,27 @@
 """Reading a repository for the experiments, and checking it out elsewhere. Nothing is written to it."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from relay.git.command import Command, decode, fields_of, joined
+from relay.git.command import Command, by_path, decode, fields_of, joined
 from relay.git.repo import Repo
 
 TEXT_BYTES = 2**20
 
 
 class Original(Repo):
-    @property
-    def prefix(self) -> str:
-        """This folder, from the top of the repository."""
-        return self._layout[0]
-
     def texts(self, entries: Iterable[str]) -> dict[str, str]:
         """By `mode type id`, the text of each file that is neither binary nor very large."""
-        by_id = [(entry.split()[2], entry) for entry in set(entries) if entry.startswith("100")]
-        if not by_id:
+        ids = {entry: entry.split()[2] for entry in entries if entry.startswith("100")}
+        if not ids:
             return {}
-        sizes = self.run(
-            "cat-file", "--batch-check=%(objectsize)", stdin=joined((name for name, _ in by_id), "\n")
-        )
-        rows = zip(by_id, sizes.splitlines(), strict=True)
-        small = [
-            (name, entry, int(size))
-            for (name, entry), size in rows
-            if size.isdigit() and int(size) <= TEXT_BYTES
-        ]
-        data = self.run("cat-file", "--batch=", stdin=joined((name for name, _, _ in small), "\n"))
-        found, start = {}, 1
-        for _, entry, size in small:
-            found[entry] = _text(data[start : start + size])
-            start += size + 2
-        return found
+        sizes = self.run("cat-file", "--batch-check=%(objectsize)", stdin=joined(ids.values(), "\n"))
+        rows = zip(ids.values(), sizes.splitlines(), strict=True)
+        small = self.objects(name for name, size in rows if size.isdigit() and int(size) <= TEXT_BYTES)
+        return {entry: _text(small[name]) for entry, name in ids.items() if name in small}
 
     def text_on_disk(self, path: str) -> str:
         file = self.folder / path
@@ -49,8 +34,8 @@ class Original(Repo):
 
     def hidden_by_index(self) -> list[str]:
         """Tracked files that differ from the index, where git was told not to look."""
-        rows = (row.partition("\t") for row in fields_of(self.run("ls-files", "-z", "-v", "--stage")))
-        flagged = {path: entry.split()[2] for entry, _, path in rows if entry[0].islower() or entry[0] == "S"}
+        listed = decode(self.run("ls-files", "-z", "-v", "--stage"))
+        flagged = {path: blob for blob, path in re.findall(r"\0[a-zS] \d+ (\w+) \d\t([^\0]*)", f"\0{listed}")}
         present = [path for path in flagged if (self.folder / path).is_file()]
         blobs = self.blob_ids(present) if present else {}
         sparse = flagged and self.attempt("config", "--bool", "core.sparseCheckout").out.strip() == b"true"
@@ -78,8 +63,8 @@ class Original(Repo):
         copy.run("-c", f"lfs.storage={common / 'lfs'}", "checkout-index", "--all")
         if not (top / ".gitmodules").exists():
             return []
-        staged = fields_of(copy.run("ls-files", "-z", "--stage"))
-        return [row.partition("\t")[2] for row in staged if row.startswith("160000")]
+        staged = by_path(copy.run("ls-files", "-z", "--stage"))
+        return [path for path, entry in staged.items() if entry.startswith("160000")]
 
 
 def _text(data: bytes) -> str:

@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from relay.base.errors import Unavailable
-from relay.git.command import Command, decode, fields_of, joined
+from relay.git.command import UNKNOWN_OPTION, by_path, decode, fields_of, joined
+from relay.git.repo import Repo
 
 # Fixed, so that the same merge gives the same commit, and no identity has to be set.
 _NOBODY = {
@@ -19,7 +20,6 @@ _NOBODY = {
     for what, value in (("NAME", "relay"), ("EMAIL", "relay@localhost"), ("DATE", "@1000000000 +0000"))
 }
 _REFLOG_ENTRIES = 2000
-_UNKNOWN_OPTION = 129
 
 
 class Commit(NamedTuple):
@@ -51,23 +51,20 @@ def _in_new_words(reflog: list[str]) -> Iterator[tuple[str, str]]:
 
 
 class History:
-    def __init__(self, git: Command) -> None:
+    def __init__(self, git: Repo) -> None:
         self._git = git
 
     @cached_property
-    def top(self) -> Command:
-        """The workspace may be a folder within the repository, and a merge is of all of it."""
-        up, objects, *_ = decode(self._git.run("rev-parse", "--show-cdup", "--git-path", "objects")).split(
-            "\n"
-        )
-        top = Command(self._git.folder / up, self._git.seconds)
+    def _top(self) -> Repo:
+        """A merge is of the whole repository, and needs a place for its objects."""
+        objects = decode(self._git.run("rev-parse", "--git-path", "objects")).removesuffix("\n")
         objects = os.path.join(self._git.folder, objects)
         if not os.access(objects, os.W_OK):  # as in a reviewer's sandbox
             spare = tempfile.mkdtemp(prefix="relay-objects-")
             weakref.finalize(self._git, shutil.rmtree, spare, ignore_errors=True)
-            for command in (self._git, top):
-                command.add_variables(GIT_OBJECT_DIRECTORY=spare, GIT_ALTERNATE_OBJECT_DIRECTORIES=objects)
-        return top
+            for repo in (self._git, self._git.whole):
+                repo.add_variables(GIT_OBJECT_DIRECTORY=spare, GIT_ALTERNATE_OBJECT_DIRECTORIES=objects)
+        return self._git.whole
 
     def _rows(self, *args: str, stdin: bytes = b"") -> list[str]:
         """Empty where git fails, as it does on a commit that this clone lacks."""
@@ -115,8 +112,8 @@ class History:
 
     def changed_elsewhere(self, old: str, new: str) -> list[str]:
         """The files that differ outside the workspace's folder, from the top of the repository."""
-        prefix = "".join(self._rows("rev-parse", "--show-prefix"))
-        listed = self.top.run("diff-tree", "-r", "-z", "--name-only", old, new) if prefix else b""
+        prefix = self._git.prefix
+        listed = self._git.whole.run("diff-tree", "-r", "-z", "--name-only", old, new) if prefix else b""
         return [path for path in fields_of(listed) if not path.startswith(prefix)]
 
     def patch_ids(self, revisions: Iterable[str], *options: str) -> dict[str, str]:
@@ -132,15 +129,15 @@ class History:
             root = self._commit(since)
             sides = [self._commit(side, root) for side in sides]
         options = ("--write-tree", "-z", "--no-messages", "--name-only", "--end-of-options")
-        result = self.top.attempt("merge-tree", *options, *sides)
-        if result.code == _UNKNOWN_OPTION:
+        result = self._top.attempt("merge-tree", *options, *sides)
+        if result.code == UNKNOWN_OPTION:
             tree, *conflicts = self._merge_in_folder(*sides)
         elif result.code > 1 or not result.out:
             raise Unavailable("team.cannot-merge", output=result.err.partition("\n")[0])
         else:
             tree, *conflicts = filter(None, fields_of(result.out))
         tree = self._with_ours(tree, ours, conflicts) if conflicts else tree
-        prefix = "".join(self._rows("rev-parse", "--show-prefix")) if conflicts else ""
+        prefix = self._git.prefix
         inside = [path.removeprefix(prefix) for path in conflicts if path.startswith(prefix)]
         return Merged(self._commit(tree, ours, *([] if since else [theirs])), inside)
 
@@ -151,9 +148,8 @@ class History:
             env = {"GIT_INDEX_FILE": os.path.join(folder, "index"), "GIT_WORK_TREE": files}
             self._write("read-tree", ours, env=env)
             whole = ("-c", "core.sparseCheckout=false")
-            result = self.top.attempt(*whole, "merge-recursive", *bases, "--", ours, theirs, env=env)
-            rows = fields_of(self.top.attempt("ls-files", "-z", "--unmerged", env=env).out)
-            conflicts = sorted({row.partition("\t")[2] for row in rows})
+            result = self._top.attempt(*whole, "merge-recursive", *bases, "--", ours, theirs, env=env)
+            conflicts = sorted(by_path(self._top.attempt("ls-files", "-z", "--unmerged", env=env).out))
             if result.code and not conflicts:
                 raise Unavailable("team.cannot-merge", output=result.err.partition("\n")[0])
             self._write("update-index", "--force-remove", "-z", "--stdin", stdin=joined(conflicts), env=env)
@@ -164,9 +160,9 @@ class History:
         return self._write("commit-tree", "--no-gpg-sign", "-m", "merge", *options, f"{content}^{{tree}}")
 
     def _with_ours(self, tree: str, ours: str, paths: list[str]) -> str:
-        rows = fields_of(self._git.run("ls-tree", "-r", "-z", "--full-tree", ours))
-        kept = {row.partition("\t")[2]: row for row in rows}
-        entries = joined(kept.get(path, f"0 {'0' * len(tree)}\t{path}") for path in paths)
+        kept = by_path(self._git.run("ls-tree", "-r", "-z", "--full-tree", ours))
+        gone = f"0 {'0' * len(tree)}"
+        entries = joined(f"{kept.get(path, gone)}\t{path}" for path in paths)
         with tempfile.TemporaryDirectory() as folder:
             env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
             self._write("read-tree", tree, env=env)
@@ -174,7 +170,7 @@ class History:
             return self._write("write-tree", env=env)
 
     def _write(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] = {}) -> str:
-        result = self.top.attempt(*args, stdin=stdin, env={**_NOBODY, **env})
+        result = self._top.attempt(*args, stdin=stdin, env={**_NOBODY, **env})
         if result.code:
             raise Unavailable("team.cannot-merge", output=result.err.partition("\n")[0])
         return result.out.decode().strip()

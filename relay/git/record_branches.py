@@ -2,19 +2,16 @@
 
 import os
 import re
-import time
-from collections.abc import Iterable
 from pathlib import Path
 
 from relay.base import files
 from relay.base.errors import Unavailable
 from relay.base.root import ASIDE_MARK, SETTINGS
-from relay.git.command import decode, fields_of, joined
+from relay.git.command import by_path, decode
 from relay.git.repo import Repo
 
 PREFIX = "relay/"
 MAIN = "main"
-_LOCK_SECONDS = 3
 
 
 def tips(repo: Repo) -> dict[str, str]:
@@ -22,7 +19,7 @@ def tips(repo: Repo) -> dict[str, str]:
     patterns = (f"refs/heads/{PREFIX}", f"refs/remotes/**/{PREFIX}**")
     rows = decode(repo.run("for-each-ref", "--format=%(refname) %(objectname)", *patterns)).splitlines()
     found = dict(row.split(" ") for row in rows)
-    marks = contents(repo, (f"{commit}:{ASIDE_MARK}" for commit in found.values()))
+    marks = repo.objects(f"{commit}:{ASIDE_MARK}" for commit in found.values())
     return {ref: commit for ref, commit in found.items() if f"{commit}:{ASIDE_MARK}" in marks}
 
 
@@ -37,23 +34,8 @@ def is_shared(path: str) -> bool:
 
 def blobs(repo: Repo, commit: str, *folders: str) -> dict[str, str]:
     """The id of each plain file in a commit, by its path from the top."""
-    listed = repo.run("ls-tree", "-r", "-z", "--full-tree", commit, *folders)
-    rows = (row.partition("\t") for row in fields_of(listed))
-    return {path: entry.rpartition(" ")[2] for entry, _, path in rows if entry.startswith("100")}
-
-
-def contents(repo: Repo, names: Iterable[str]) -> dict[str, bytes]:
-    """The objects of these names that the repository has, read by one process."""
-    wanted = list(dict.fromkeys(names))
-    out = repo.run("cat-file", "--batch=%(objectsize)", stdin=joined(wanted, "\n")) if wanted else b""
-    found, start = {}, 0
-    for name in wanted:
-        end = out.index(b"\n", start)
-        header, start = out[start:end], end + 1
-        if header.isdigit():
-            found[name] = out[start : start + int(header)]
-            start += int(header) + 1
-    return found
+    listed = by_path(repo.run("ls-tree", "-r", "-z", "--full-tree", commit, *folders))
+    return {path: entry.rpartition(" ")[2] for path, entry in listed.items() if entry.startswith("100")}
 
 
 # The name. It is kept in git's own folder, where it outlives `git clean`.
@@ -61,8 +43,7 @@ def contents(repo: Repo, names: Iterable[str]) -> dict[str, bytes]:
 
 def _place(repo: Repo) -> str:
     """Tells apart several workspaces of one checkout. Empty for the one at its top."""
-    prefix = decode(repo.run("rev-parse", "--show-prefix")) if not (repo.folder / ".git").exists() else ""
-    return "".join(f"-{word}" for word in re.findall(r"\w+", prefix))
+    return "".join(f"-{word}" for word in re.findall(r"\w+", repo.prefix))
 
 
 def _note(repo: Repo) -> Path:
@@ -109,11 +90,3 @@ def require_writable(repo: Repo) -> None:
     heads = (repo.common_dir / "HEAD", *repo.common_dir.glob("worktrees/*/HEAD"))
     if any(decode(head.read_bytes()).strip() == f"ref: refs/heads/{branch}" for head in heads):
         raise Unavailable("aside.checked-out", branch=branch)
-
-
-def wait_for_lock(lock: Path) -> None:
-    deadline = time.monotonic() + _LOCK_SECONDS
-    while lock.exists():
-        if time.monotonic() > deadline:
-            raise Unavailable("git.index-locked", path=lock.resolve())
-        time.sleep(0.05)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from relay.base.errors import Unavailable
 from relay.base.files import is_litter
 from relay.base.text import listing
-from relay.git.command import Command, Result, decode, fields_of, joined
+from relay.git.command import UNKNOWN_OPTION, Command, Result, by_path, decode, fields_of, joined
 
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -22,9 +22,6 @@ _OPERATIONS = {
 _PICKS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 """Files too, except where the refs are kept in a reftable."""
 _INDEX_LOCK_SECONDS = 3
-_UNKNOWN_OPTION = 129
-_last_trees: dict[tuple[Path, str], dict[str, str]] = {}
-"""Two, by folder and commit id. The checklist and the experiments each ask for a card's base and its tip."""
 
 
 class Status(NamedTuple):
@@ -52,13 +49,17 @@ def _condensed(paths: Collection[str], status: Status) -> Collection[str]:
     return {folder if folder and folder not in shared else path for path, folder in folders}
 
 
+def _entry(mode: str, name: str) -> str | None:
+    return f"{mode} {'commit' if mode == '160000' else 'blob'} {name}" if int(mode) else None
+
+
 class Repo(Command):
     def _on_paths(self, paths: Iterable[str], *args: str) -> Result:
         """Paths go in on standard input and literally: there may be thousands, with any character."""
         self.wait_for_index()
         specs = joined(f":(literal){path}" for path in paths)
         result = self.with_hooks(*args, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=specs)
-        if result.code == _UNKNOWN_OPTION:
+        if result.code == UNKNOWN_OPTION:
             raise Unavailable("git.too-old", version=decode(self.run("--version")).strip())
         return result
 
@@ -86,6 +87,11 @@ class Repo(Command):
     def prefix(self) -> str:
         """The folder's path from the top of the repository, with its last slash. Empty at the top."""
         return self._layout[0]
+
+    @cached_property
+    def whole(self) -> "Repo":
+        """The whole repository, in which the workspace may be a folder."""
+        return Repo((self.folder / ("../" * self.prefix.count("/"))).resolve(), self.seconds)
 
     def worktrees(self) -> set[Path]:
         rows = decode(self.run("worktree", "list", "--porcelain")).split("\n")
@@ -157,7 +163,7 @@ class Repo(Command):
         untracked: list[str] = []
         for record in records:
             if fields_before_path := {"1": 8, "u": 10, "?": 1}.get(record[0]):
-                path = record.split(" ", fields_before_path)[-1].removeprefix(self._layout[0])
+                path = record.split(" ", fields_before_path)[-1].removeprefix(self.prefix)
                 if record.startswith("1 .M S..U"):  # a submodule that differs only by untracked files
                     inner = Repo(self.folder / path, self.seconds).status()
                     untracked += (f"{path}/{name}" for name in inner.untracked)
@@ -187,7 +193,7 @@ class Repo(Command):
     def blob_ids(self, paths: Sequence[str]) -> dict[str, str]:
         """The ids that these files would have if they were committed."""
         # Unlike every other command here, this one reads its paths from the top of the repository.
-        quoted = (f"{self._layout[0]}{path}".translate({92: r"\\", 34: r"\"", 10: r"\n"}) for path in paths)
+        quoted = (f"{self.prefix}{path}".translate({92: r"\\", 34: r"\"", 10: r"\n"}) for path in paths)
         ids = self.run("hash-object", "--stdin-paths", stdin=joined((f'"{path}"' for path in quoted), "\n"))
         return dict(zip(paths, ids.decode().split(), strict=True))
 
@@ -204,14 +210,28 @@ class Repo(Command):
 
     def tree(self, revision: str = "HEAD") -> dict[str, str]:
         """`mode type id` by path, for every file of the workspace. Empty where there is no such commit."""
-        if found := _last_trees.get(key := (self.folder, revision)):
-            return found.copy()
-        listed = self.attempt("ls-tree", "-r", "-z", revision)
-        found = {path: entry for entry, _, path in (row.partition("\t") for row in fields_of(listed.out))}
-        if not listed.code and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", revision):
-            for old in [*_last_trees][:-1]:
-                _last_trees.pop(old, None)
-            _last_trees[key] = found.copy()
+        return by_path(self.attempt("ls-tree", "-r", "-z", revision).out)
+
+    def tree_changes(self, old: str, new: str) -> dict[str, list[str | None]] | None:
+        """Both entries, as `tree` gives them, of each path where they differ. None if a commit is gone."""
+        options = ("-r", "-z", "--relative", "--no-renames", "--ignore-submodules=none", "--end-of-options")
+        result = self.attempt("diff-tree", *options, old, new, "--", ".")
+        fields = fields_of(result.out)
+        rows = zip((row[1:].split() for row in fields[::2]), fields[1::2], strict=True)
+        changes = {path: [_entry(row[0], row[2]), _entry(row[1], row[3])] for row, path in rows}
+        return None if result.code else changes
+
+    def objects(self, names: Iterable[str]) -> dict[str, bytes]:
+        """Those of these names that the repository has, read by one process."""
+        wanted = list(dict.fromkeys(names))
+        out = self.run("cat-file", "--batch=%(objectsize)", stdin=joined(wanted, "\n")) if wanted else b""
+        found, start = {}, 0
+        for name in wanted:
+            end = out.index(b"\n", start)
+            header, start = out[start:end], end + 1
+            if header.isdigit():
+                found[name] = out[start : start + int(header)]
+                start += int(header) + 1
         return found
 
     def show(self, revision: str, path: str) -> bytes | None:
@@ -284,8 +304,12 @@ class Repo(Command):
         if result.code:
             raise Unavailable("git.failed", command="add", output=result.err)
 
+    @property
+    def _lock(self) -> Path:
+        return self.git_dir / "index.lock"
+
     def wait_for_index(self) -> None:
-        lock, deadline = self.git_dir / "index.lock", time.monotonic() + _INDEX_LOCK_SECONDS
+        lock, deadline = self._lock, time.monotonic() + _INDEX_LOCK_SECONDS
         while lock.exists():
             if time.monotonic() > deadline:
                 raise Unavailable("git.index-locked", path=lock.resolve())
@@ -327,7 +351,7 @@ class Repo(Command):
     def _follow_hook(self, paths: Sequence[str], before: Status) -> list[str]:
         """A hook adds to a temporary index. Bring the real one along, or the next commit undoes that."""
         self.stage(paths)
-        ours = {self._layout[0] + path for path in paths}
+        ours = {self.prefix + path for path in paths}
         options = ("-r", "-z", "--root", "--no-commit-id", "--no-renames")
         fields = fields_of(self.run("diff-tree", *options, *filter(None, [before.head]), "HEAD", "--"))
         added = {
@@ -335,14 +359,13 @@ class Repo(Command):
         }
         if not added:
             return []
-        rows = (row.partition("\t") for row in fields_of(self.run("ls-files", "-sz", "--full-name", ":/")))
-        index = {path: entry.split()[1] for entry, _, path in rows}
+        index = by_path(self.run("ls-files", "-sz", "--full-name", ":/"))
         # Where the index differs from the commit before, it holds the user's staged work.
         entries = (
             f"{mode} {blob}\t{path}"
             for path, (_, mode, old, blob, _) in added.items()
-            if index.get(path, "0" * len(old)) == old
+            if (index[path].split()[1] if path in index else "0" * len(old)) == old
         )
         self.with_hooks("update-index", "-z", "--index-info", stdin=joined(entries))
-        inside = (path.removeprefix(self._layout[0]) for path in added if path.startswith(self._layout[0]))
+        inside = (path.removeprefix(self.prefix) for path in added if path.startswith(self.prefix))
         return [path for path in inside if path not in before.dirty]

@@ -13,7 +13,7 @@ def read_all(repo: Repo) -> dict[str, list[Event]]:
     found: dict[str, dict[str, Event]] = {}
     for ref, commit in record_branches.tips(repo).items():
         blobs = record_branches.blobs(repo, commit, EVENTS)
-        contents = record_branches.contents(repo, blobs.values())
+        contents = repo.objects(blobs.values())
         by_id = found.setdefault(record_branches.name_of(ref), {})
         for path, blob in blobs.items():
             try:

@@ -15,7 +15,7 @@ CODEX_READS_BYTES = 32 * 1024
 BEGIN, END = "<!-- relay:begin -->", "<!-- relay:end -->"
 IMPORTS = {"claude": ("CLAUDE.md", "@AGENTS.md"), "gemini": ("GEMINI.md", "@./AGENTS.md")}
 
-_BOM_AND_FRONT_MATTER = re.compile(rb"(?:\xef\xbb\xbf)?(?:---\r?\n.{0,2000}?\n---\r?\n)?", re.DOTALL)
+_BOM_AND_FRONT_MATTER = rb"(?s)(?:\xef\xbb\xbf)?(?:---\r?\n.{0,2000}?\n---\r?\n)?"
 
 
 def block(workspace: Workspace) -> str | None:
@@ -95,7 +95,7 @@ def appended(existing: bytes, addition: str) -> bytes:
 
 def _prepended(existing: bytes, addition: str) -> bytes:
     added = f"{addition}\n".encode().replace(b"\n", _newline(existing))
-    return _BOM_AND_FRONT_MATTER.sub(lambda start: start[0] + added, existing, count=1)
+    return re.sub(_BOM_AND_FRONT_MATTER, lambda start: start[0] + added, existing, count=1)
 
 
 def _newline(text: bytes) -> bytes:

@@ -9,9 +9,6 @@ from relay.base.text import t
 from relay.play import anomalies, sessions, state_line, tiers
 from relay.play.baton import Baton
 from relay.play.sections import goal, room, so_far
-from relay.play.sections.doubts import doubts
-from relay.play.sections.evidence import evidence
-from relay.play.sections.findings import findings
 from relay.play.sections.notes import notes
 from relay.play.sections.steps import steps
 from relay.play.turn_cache import TurnCache
@@ -53,7 +50,7 @@ def take(baton: Baton, role: str, session: str | None = None) -> Brief:
     messages = "\n".join(goal.messages(now))
     your_turn = "\n".join([*to_do, t("brief.hand-off", command=command)])
     head = [
-        (t("proof.heading"), "\n".join(doubts(now))),
+        *_doubts(now),
         guide,
         (t("brief.red-lines"), "\n".join(f"- {rule}" for rule in now.config.red_lines)),
         (t("brief.memories"), "\n".join(goal.memories(now))),
@@ -70,6 +67,9 @@ def take(baton: Baton, role: str, session: str | None = None) -> Brief:
         (t("brief.your-turn"), your_turn),
     ]
     if _is_review(now):
+        from relay.play.sections.evidence import evidence
+        from relay.play.sections.findings import findings
+
         seen = {t("brief.evidence"): [*evidence(baton)], t("brief.findings"): [*findings(baton)]}
         headings = (heading for heading, text in head + tail if text)
         head += room.fitted(seen, room.left(headings, guide[1], messages, _line(now), your_turn))
@@ -106,6 +106,12 @@ def _render(now: Situation, sections: list[Section]) -> str:
 def _document(records: Records, kind: str, path: str | None) -> Section:
     text = tiers.within_budget(records, path) if path and records.exists(path) else ""
     return f"{t(f'brief.{kind}')}: {records.prefix}{path}", text
+
+
+def _doubts(now: Situation) -> Iterator[Section]:
+    if now.report and (doubts := now.report.doubts):
+        rows = [f"{doubt.name}: {doubt.detail}" for doubt in doubts]
+        yield t("proof.heading"), "\n".join([*rows, t("proof.answer-each", name=doubts[0].name)])
 
 
 def _the_card(baton: Baton) -> Iterator[Section]:

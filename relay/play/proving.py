@@ -46,7 +46,7 @@ def _inquiry(baton: Baton, attempt: Attempt, content: Content) -> Inquiry | None
     now, head, work = attempt.now, attempt.checkout.head, baton.work
     if not now.terms.proof:
         return None
-    base = now.terms.base and baton.workspace.code.repo.resolve(now.terms.base)
+    base = now.terms.base if now.terms.base and work.has(now.terms.base) else None
     own_base = work.own_base(base, head)
     old = work.at(own_base)
     entries = {path: (old.get(path), content.get(path)) for path in differences(old, content)} if base else {}
@@ -62,6 +62,8 @@ def _inquiry(baton: Baton, attempt: Attempt, content: Content) -> Inquiry | None
         [*attempt.checkout.uncommitted, *filter(None, [attempt.move.manual_path])],
         records,
         doubts.earlier_checks_due(now),
+        dict(sorted(old.items())),
+        differences(work.at(head), content),
     )
 
 

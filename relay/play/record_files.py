@@ -10,7 +10,6 @@ from relay.project import Workspace
 class RecordFiles:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._root = workspace, workspace.records.root
-        self._listed: dict[str, tuple[list[str], list[str]]] = {}
 
     def exists(self, path: str) -> bool:
         return self._workspace.records.exists(path)
@@ -23,14 +22,8 @@ class RecordFiles:
 
     def names(self, folder: str) -> list[str]:
         found = os.listdir(self._root / folder) if (self._root / folder).is_dir() else []
-        before, names = self._listed.get(folder, ([], []))
-        if found != before:  # a turn asks several times, and sorting takes longer than listing
-            kept = (
-                name for name in found if name.endswith(".md") and not (name[0] == "." and is_litter(name))
-            )
-            names = sorted([name if name.isascii() else self._as_git_names_it(folder, name) for name in kept])
-            self._listed[folder] = found, names
-        return names.copy()
+        kept = [name for name in found if name.endswith(".md") and not (name[0] == "." and is_litter(name))]
+        return sorted([name if name.isascii() else self._as_git_names_it(folder, name) for name in kept])
 
     def _as_git_names_it(self, folder: str, name: str) -> str:
         """macOS may list é as two characters. It opens either spelling, and git there composes them."""

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from itertools import islice
+from operator import attrgetter
 
 from relay.ledger.store import Ledger
 from relay.project import Place
@@ -14,6 +15,7 @@ from relay.protocol.forms import signature
 _BATCH = 32
 _SETTLED_NS = 2_000_000_000
 """A file that is newer than this could change again within one tick of the clock."""
+_stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino")
 
 
 def of_file(records: Place, path: str) -> str | None:
@@ -34,25 +36,20 @@ def broken(ledger: Ledger, signed: Mapping[str, str]) -> list[str]:
     known, still_intact = set(ledger.memo("signatures") or ()), set()
     folder, settled = f"{records.root}/", time.time_ns() - _SETTLED_NS
     while batch := dict(islice(rows, _BATCH)):
-        stamps = [_stamp(folder + path) for path in batch]
+        try:
+            stamps = [_stamp(os.stat(folder + path)) for path in batch]
+        except OSError:
+            stamps = []
         mark = hashlib.sha256(marshal.dumps((batch, stamps), 2)).hexdigest()[:24]
         if mark in known:
             still_intact.add(mark)
         elif changed := [path for path, expected in batch.items() if of_file(records, path) != expected]:
             found += changed
-        elif all(stamp and max(stamp[:2]) < settled for stamp in stamps):
+        elif stamps and all(max(stamp[:2]) < settled for stamp in stamps):
             still_intact.add(mark)
     if still_intact - known:
         ledger.remember("signatures", list(still_intact))
     return found
-
-
-def _stamp(path: str) -> tuple[int, int, int] | None:
-    try:
-        stat = os.stat(path)
-    except OSError:
-        return None
-    return stat.st_ctime_ns, stat.st_mtime_ns, stat.st_ino
 
 
 def recover(records: Place, path: str, expected: str) -> bytes | None:

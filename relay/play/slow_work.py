@@ -13,14 +13,16 @@ To add a step:
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from relay.base.config import REVIEWER
-from relay.checks.bench import Bench
 from relay.checks.log import Log
 from relay.protocol import baselines
 from relay.protocol.doubts import Examined, Inquiry
 from relay.protocol.events import Baseline, Check, Run
+
+if TYPE_CHECKING:
+    from relay.checks.bench import Bench
 
 
 class Proving(NamedTuple):
@@ -64,7 +66,7 @@ class Findings(NamedTuple):
     baseline: Sequence[Baseline] = ()
 
 
-def perform(order: Order, bench: Bench | None) -> Findings:
+def perform(order: Order, bench: "Bench | None") -> Findings:
     """With no `bench` it is called outside a job, for an order that is not slow."""
     step = bench.step if bench else lambda _: None
     if order.proving:

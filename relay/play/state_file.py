@@ -33,9 +33,7 @@ OWNED = (
     "event",
 )
 
-_CONFLICT = re.compile(
-    r"^<{7}.*?\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL
-)
+_CONFLICT = r"(?ms)^<{7}.*?\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?"
 
 
 def read(workspace: Workspace) -> Fields:
@@ -73,7 +71,7 @@ def salvage(workspace: Workspace) -> Fields:
         return both[0]
     with suppress(ValueError, OSError):
         source = path.read_text(encoding="utf-8-sig")
-        ours, theirs = (parse(_CONFLICT.sub(side, source).encode()) for side in (r"\1", r"\2"))
+        ours, theirs = (parse(re.sub(_CONFLICT, side, source).encode()) for side in (r"\1", r"\2"))
         return {**theirs, **ours, "archive": pointers(theirs) | pointers(ours)}
     for commit in ("HEAD", *workspace.records.repo.versions(STATE)):
         with suppress(ValueError):

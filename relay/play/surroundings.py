@@ -40,12 +40,10 @@ class Elsewhere:
         self.untracked: list[str] = []
         if not (prefix := repo.prefix):
             return
-        up = "../" * prefix.count("/")
-        top = Repo(repo.folder / up, repo.seconds)
-        status = top.status()
+        up, status = "../" * prefix.count("/"), repo.whole.status()
         self._changed = [up + path for path in status.changed if not path.startswith(prefix)]
         self.untracked = [up + path for path in status.untracked if not path.startswith(prefix)]
-        self._committed = repr([row for row in top.tree().items() if not row[0].startswith(prefix)])
+        self._committed = repr([row for row in repo.whole.tree().items() if not row[0].startswith(prefix)])
 
     def with_work(self, work: str, products: Container[str]) -> str:
         """A hash of all that a check may read. It differs after any change but a check's own."""

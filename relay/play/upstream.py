@@ -17,9 +17,7 @@ Span = str
 """As git writes it: `A..B`, or `B` for that commit with all that is behind it."""
 
 _USUAL_TRUNKS = ("main", "master", "trunk")
-_MAKES_A_COMMIT = re.compile(
-    r"(commit|cherry-pick|revert|am)\b|[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
-)
+_MAKES_A_COMMIT = r"(commit|cherry-pick|revert|am)\b|[^:]*\((pick|reword|edit|squash|fixup|continue)\)"
 
 
 def trunk(refs: Mapping[str, str], setting: str) -> tuple[str | None, list[str]]:
@@ -88,7 +86,7 @@ def _only_committed(reflog: list[tuple[str, str]], base: str, tip: str) -> bool:
 
 def _made(reflog: list[tuple[str, str]]) -> set[str]:
     """The commits that were made where this reflog was kept, and did not come from elsewhere."""
-    return {commit for commit, why in reflog if _MAKES_A_COMMIT.match(why) or "Merge made" in why}
+    return {commit for commit, why in reflog if re.match(_MAKES_A_COMMIT, why) or "Merge made" in why}
 
 
 def _rebased(reflog: list[tuple[str, str]], branch: str) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property, partial, reduce
+from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING
 
 from relay.base.errors import Unavailable
@@ -36,7 +36,6 @@ class Work:
     ) -> None:
         self._code, self._layout, self._trunk, self._read_reported = code, layout, trunk, reported
         self._read_exemptions = exemptions
-        self._is_work = cache(layout.is_work)  # each commit's tree has nearly the same paths
         self._trees: dict[str, Content] = {}
         self._brought: dict[tuple[str, str], list[Span]] = {}
         self._bases: dict[tuple[str, ...], str] = {}
@@ -57,13 +56,25 @@ class Work:
 
     def among(self, paths: Iterable[str]) -> list[str]:
         """Those of the checkout's paths that are work."""
-        return list(filter(self._is_work, paths))
+        return list(filter(self._layout.is_work, paths))
 
     def at(self, commit: str | None) -> Content:
         if commit and commit not in self._trees:
-            tree = self._code.repo.tree(commit)
-            self._trees[commit] = {path: tree[path] for path in self.among(tree)}
+            self._trees[commit] = self._read(commit)
         return self._trees[commit] if commit else {}
+
+    def _read(self, commit: str) -> Content:
+        """Only the first commit is listed whole. Any other has nearly the same files."""
+        known = next((other for other, content in self._trees.items() if content and other != "HEAD"), None)
+        if not known or (changes := self._code.repo.tree_changes(known, commit)) is None:
+            tree = self._code.repo.tree(commit)
+            return {path: tree[path] for path in self.among(tree)}
+        changed = self._trees[known] | {path: changes[path][1] for path in self.among(changes)}
+        return {path: entry for path, entry in changed.items() if entry}
+
+    def has(self, commit: str) -> bool:
+        """Whether this clone has it."""
+        return bool(self.at(commit) or self._code.repo.resolve(commit))
 
     def with_changes(self, commit: str | None, dirty: Iterable[str]) -> Content:
         """The work as it will be once `dirty` is committed, so that a check run before that still counts."""
@@ -190,7 +201,7 @@ class Work:
 
     def paths_changed(self, base: str | None, now: Content, tip: str | None) -> list[str] | None:
         """`now` is the work at `tip`, with what is not committed yet."""
-        if base and not self._code.repo.resolve(base):
+        if base and not self.has(base):
             return None
         return differences(self.at(self.own_base(base, tip)), now)
 

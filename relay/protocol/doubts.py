@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from relay.base.config import EXECUTOR, ROLES, Config, parse, read_table
+from relay.base.config import ROLES, Config, parse, read_table
 from relay.base.errors import Unavailable
 from relay.base.root import SETTINGS
 from relay.base.text import gist, listing, t
@@ -49,6 +49,10 @@ class Inquiry(NamedTuple):
     records: Sequence[str]
     """relay's own folders in the checkout."""
     earlier: Mapping[str, str]
+    at_base: Mapping[str, str] = {}
+    """The work at `own_base`."""
+    uncommitted: Sequence[str] = ()
+    """Where the work differs from `head`."""
 
 
 class Examined(NamedTuple):
@@ -132,7 +136,7 @@ def earlier_checks(attempt: "Attempt") -> dict[str, str]:
 
 def earlier_checks_due(now: Situation) -> dict[str, str]:
     """With a goal's last card, those of its earlier cards that this one does not run anyway."""
-    if not now.terms.proof or now.layout.waiting_cards():
+    if not (now.terms.proof and now.terms.proof.earlier) or now.layout.waiting_cards():
         return {}
     pinned = {check.command for check in now.terms.checks}
     return {command: card for command, card in now.terms.proof.earlier.items() if command not in pinned}
@@ -179,7 +183,7 @@ def terms_changed(now: Situation) -> Iterator[Doubt]:
 
 def unreported_changes(now: Situation) -> Iterator[str]:
     """Terms that changed before a recall or after the report, so that no doubt names them."""
-    if now.position.turn != EXECUTOR and now.terms.proof:
+    if now.terms.proof:
         raised = now.report.doubts if now.report else ()
         named = {path for doubt in raised if doubt.name == TERMS_CHANGED for path in doubt.subjects}
         changed = {path for doubt in terms_changed(now) for path in doubt.subjects} - named

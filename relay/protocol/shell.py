@@ -4,10 +4,9 @@ import re
 
 _HERE_DOCUMENT = r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_]\w*)\1"""
 _QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|\$\(\([^()]*\)\)"""
-_PIECE = re.compile(
-    rf"{_HERE_DOCUMENT}(?P<rest>[^\n]*)(?P<body>\n(?:.*?\n)??[ \t]*\2(?=\n|$))?|{_QUOTED}"
-    rf"|(?P<comment>(?<!\S)#[^\n]*)",
-    re.DOTALL,
+_PIECE = (
+    rf"(?s){_HERE_DOCUMENT}(?P<rest>[^\n]*)(?P<body>\n(?:.*?\n)??[ \t]*\2(?=\n|$))?|{_QUOTED}"
+    rf"|(?P<comment>(?<!\S)#[^\n]*)"
 )
 _START = r"(?:^|[;&|(\n]|\b(?:then|do|else)\b|[{!] )\s*"
 _BASH = (
@@ -34,7 +33,7 @@ def _bare(command: str) -> str:
             return ("_" if piece["body"] else "<<") + re.sub(_QUOTED, "_", piece["rest"])
         return "" if piece["comment"] else " " if piece[0] == "\\\n" else "_"
 
-    return _PIECE.sub(hide, command).strip()
+    return re.sub(_PIECE, hide, command).strip()
 
 
 def in_text(command: str) -> bool:

@@ -86,7 +86,8 @@ class _Branch:
         self.work, self.fork, self.head = work, fork, repo.resolve("HEAD") or fork
         self.paths = work.paths_between(fork, self.head)
         self.commits = {commit.id for commit in work.history.log([self.head, f"^{fork}"])}
-        self._files = repo.tree(self.head).keys() - repo.tree(fork).keys()
+        changes = repo.tree_changes(fork, self.head) or {}
+        self._files = {path for path, (old, _) in changes.items() if not old}
         self._name = work.history.branches()[0] if workspace.aside else None
         self._aside, self._repo = workspace.aside, repo
 

@@ -7,7 +7,6 @@ from relay.base.errors import Unavailable
 from relay.base.root import ASIDE
 from relay.base.text import language
 from relay.git import record_branches
-from relay.git.history import History
 from relay.ledger import branches
 from relay.ledger.events import Event
 from relay.play import work
@@ -55,4 +54,4 @@ def of_clone(folder: Path, base: str | None) -> Coverage:
     found, place = of(folder), record_branches.main_name(repo).removeprefix(record_branches.MAIN)
     if found.accepted or any(name.endswith(place) for name in ledgers):
         return found
-    return of(History(repo).top.folder.resolve())
+    return of(repo.whole.folder)

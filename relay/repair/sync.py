@@ -8,7 +8,7 @@ from relay.base.errors import Refused, RelayError
 from relay.base.root import STATE
 from relay.base.text import gist, listing
 from relay.base.warned import Warned
-from relay.git import record_branches, remote
+from relay.git import remote
 from relay.git.branch import Branch
 from relay.git.record_branches import is_shared
 from relay.git.remote import Remote
@@ -78,7 +78,7 @@ def _join(baton: Baton, views: Views, branch: Branch, theirs: str) -> Warned[int
     moved = [path for path in before | other if other.get(path) not in (before.get(path), mine.get(path))]
     both = {path for path in moved if mine.get(path) != before.get(path)}
     wanted = (side[path] for path in moved for side in (before, mine, other) if path in side)
-    blobs = record_branches.contents(branch.checkout, wanted)
+    blobs = branch.objects(wanted)
 
     def text(side: Mapping[str, str], path: str) -> bytes | None:
         return blobs[side[path]] if path in side else None

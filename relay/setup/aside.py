@@ -122,7 +122,7 @@ def unpack(branch: Branch, blobs: dict[str, str]) -> list[str]:
     """Write the files that are missing. The settings come last: with them, the folder is a workspace."""
     paths = [path for path in blobs if not (branch.top / path).exists()]
     paths.sort(key=lambda path: (path == SETTINGS, path == STATE))
-    contents = record_branches.contents(branch.checkout, (blobs[path] for path in paths))
+    contents = branch.objects(blobs[path] for path in paths)
     scratch = root.private_dir(branch.top, "tmp")
     for path in paths:
         files.write(branch.top / path, contents[blobs[path]], scratch=scratch, durable=False)

@@ -341,3 +341,28 @@ def test_a_git_that_is_too_old_is_named(project):
     folder = project.hook("old/git", script).parent
     said = project.issue(code=5, PATH=f"{folder}{os.pathsep}{os.environ['PATH']}").stderr
     assert "git 2.25 or later" in said and handoffs(project) == 0
+
+
+@pytest.mark.parametrize("folder", [".", "apps/a [1]"])
+def test_the_changes_between_two_commits_are_what_their_trees_differ_in(empty, folder):
+    empty.git("init", "-q")
+    empty.git("config", "diff.ignoreSubmodules", "all")
+    app = Project(empty.root / folder)
+
+    def commit(link, *paths):
+        app.git("read-tree", "--empty")
+        for path, mode in paths:
+            app.git("update-index", "--add", "--cacheinfo", f"{mode},{blob},{prefix}{path}")
+        app.git("update-index", "--add", "--cacheinfo", f"160000,{link * 40},{prefix}lib")
+        app.git("update-index", "--add", "--cacheinfo", f"100644,{blob},outside-{link}")
+        return app.git("commit-tree", "-m", "Next", app.git("write-tree"))
+
+    app.write(".gitmodules", '[submodule "lib"]\npath = lib\nurl = ./lib\nignore = all\n')
+    blob, repo = app.git("hash-object", "-w", ".gitmodules"), Repo(app.root, 60)
+    prefix = repo.prefix
+    old = commit("1", ("same", 100644), ("run", 100644), ("x", 100644), ("旧 名", 100644), ("to", 100644))
+    new = commit("2", ("same", 100644), ("run", 100755), ("x/y", 100644), ("新 名", 100644), ("to", 120000))
+    before, after = repo.tree(old), repo.tree(new)
+    differing = {path: [before.get(path), after.get(path)] for path in before | after if path != "same"}
+    assert repo.tree_changes(old, new) == differing and {"lib", "run", "x/y", "to"} <= {*differing}
+    assert repo.tree_changes(old, "3" * 40) is None

@@ -1,19 +1,18 @@
 """A card's change, sorted into tests and source, and the mixtures of its two sides."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from relay.base.text import clip
 from relay.checks.proof import code, inline, splicing
-from relay.checks.proof.scratch import Mixture, Override
 from relay.checks.proof.sorting import BOTH, CASE, RUNNER, SOURCE, Sorter
 from relay.git.copies import Original
 from relay.protocol import globs
-from relay.protocol.events import Proof
+from relay.protocol.doubts import Inquiry
 
 _ASSERTS = re.compile(
     r"(?i)\bassert\w*|\bexpect\s*\(|\.should\b|\bt\.(?:error|fatal|is|equal|ok)\w*\(|\braises\(|\brequire\.\w+\("
@@ -22,25 +21,28 @@ _DEFINES = re.compile(r"\bdef test|\bfunc Test|\b(?:it|test)\s*\(|#\[test\]|@[Tt
 _HELPERS = re.compile(r"(?:^|/)_?(?:testing|assert\w*|matchers)(?:/[^/]+|\.\w+)$")
 _IMPORTS = re.compile(r"(?:import|from|use|package)\b|.*\brequire\(")
 
+Override = str | bytes | Path | None
+"""In the place of a commit's file: git's entry, a content, a file of the checkout, or nothing."""
+
+
+class Mixture(NamedTuple):
+    commit: str
+    overrides: Mapping[str, Override]
+    with_hidden: bool = False
+    """With the new files that git does not see."""
+
 
 class Change:
-    def __init__(
-        self,
-        repo: Original,
-        base: str,
-        head: str,
-        entries: Mapping[str, Sequence[str | None]],
-        commands: Sequence[str],
-        proof: Proof,
-    ) -> None:
-        """`entries` holds git's entry at `base` and in the work, for each path where they differ."""
-        self._repo, self._head, self._entries = repo, head, entries
-        self.at_base, self._committed = repo.tree(base), repo.tree(head)
-        self._old = repo.texts(old for old, _ in entries.values() if old)
-        self._new = repo.texts(new for path, (_, new) in entries.items() if new and self._is_committed(path))
-        self.sorter = Sorter(commands, self.at_base, self.old, proof.tests)
-        self._kinds = {path: self._kind(path) for path in entries}
-        self._allowed = globs.matcher(path.partition("::")[0] for path in proof.changes_tests)
+    def __init__(self, repo: Original, head: str, inquiry: Inquiry) -> None:
+        self._repo, self._head, self._uncommitted = repo, head, set(inquiry.uncommitted)
+        self.at_base, self._entries = inquiry.at_base, inquiry.entries
+        old = (entry for entry, _ in self._entries.values())
+        new = (entry for path, (_, entry) in self._entries.items() if path not in self._uncommitted)
+        self._texts = repo.texts(filter(None, (*old, *new)))
+        commands = [check.command for check in inquiry.checks]
+        self.sorter = Sorter(commands, self.at_base, self.old, inquiry.proof.tests)
+        self._kinds = {path: self._kind(path) for path in self._entries}
+        self._allowed = globs.matcher(path.partition("::")[0] for path in inquiry.proof.changes_tests)
 
     def _kind(self, path: str) -> str:
         """Helpers for tests may ship with the source. They count as tests where an assertion changed."""
@@ -53,15 +55,15 @@ class Change:
     def old(self, path: str) -> str:
         """Any file's text at the base. Empty for one that is missing, binary or very large."""
         entry = self.at_base.get(path, "")
-        if entry and entry not in self._old:
-            self._old |= self._repo.texts([entry])
-        return self._old.get(entry, "")
+        if entry and entry not in self._texts:
+            self._texts |= self._repo.texts([entry])
+        return self._texts.get(entry, "")
 
     def new(self, path: str) -> str:
         entry = self._entries[path][1]
-        if entry and entry not in self._new:
-            self._new[entry] = self._repo.text_on_disk(path)
-        return self._new.get(entry or "", "")
+        if entry and entry not in self._texts:
+            self._texts[entry] = self._repo.text_on_disk(path)
+        return self._texts.get(entry or "", "")
 
     def old_cases(self) -> dict[str, str]:
         """The text of each of the base's tests."""
@@ -70,9 +72,6 @@ class Change:
         texts = self._repo.texts([*cases.values(), *rust.values()])
         found = {path: inline.of(path, texts.get(entry, "")) for path, entry in rust.items()}
         return found | {path: texts.get(entry, "") for path, entry in cases.items()}
-
-    def _is_committed(self, path: str) -> bool:
-        return self._entries[path][1] == self._committed.get(path)
 
     def _splice(self, path: str, source: str, tests: str) -> str:
         return splicing.splice(path, source, tests, self.sorter.linters) if source else source
@@ -233,6 +232,8 @@ class Change:
 
     def excerpt(self, names: Sequence[str], most: int = 14) -> list[str]:
         """What was changed in the tests. Parts that mention one of `names`, or remove lines, come first."""
+        import difflib
+
         wanted, hunks = [last_name(name) for name in names[:50]], []
         for path in self.undeclared:
             old, new = self.old(path), self.new(path)
@@ -288,7 +289,7 @@ class Change:
         on_disk: dict[str, Override] = {
             path: Path(self._repo.folder, path) if new else None
             for path, (_, new) in self._entries.items()
-            if not self._is_committed(path)
+            if path in self._uncommitted
         }
         return Mixture(self._head, on_disk | dict(overrides))
 

@@ -1,21 +1,24 @@
-"""The way in: checks in the checkout with per-test results, baselines, and the experiments on a work."""
+"""The way in: checks in the checkout with per-test results, baselines, and the experiments on a work.
+
+Each step imports what only it needs: a handoff after `relay check` takes none of them.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from relay.base.text import gist, t
-from relay.checks.proof import results, scratch, special_case, untracked
-from relay.checks.proof.change import Change
-from relay.checks.proof.experiments import Experiments
+from relay.checks.proof import untracked
 from relay.checks.proof.memory import Memory, Store
-from relay.checks.proof.scratch import Copies, Mixture, Scratch
 from relay.checks.proof.subject import Finding, Subject, doubt, last_words
 from relay.git.copies import Original
 from relay.protocol import baselines, codec, globs
 from relay.protocol.doubts import Examined, Inquiry
 from relay.protocol.events import Baseline, Check, Doubt, Run
+
+if TYPE_CHECKING:
+    from relay.checks.proof.change import Change
 
 KEPT_SPANS = 500
 _CLOCK_TICK = 0.01
@@ -34,10 +37,14 @@ class Examiner:
         self._store, self._repo = Store(folder), Original(site, max(seconds, 60))
 
     def sweep(self) -> None:
+        from relay.checks.proof import scratch
+
         scratch.sweep(self._site)
 
     def run(self, check: Check, *, pinned: bool = True) -> Run:
         """In the checkout. What a `pinned` check writes is its product, and not hidden work."""
+        from relay.checks.proof import results
+
         began = time.time() - _CLOCK_TICK
         try:
             return results.observe(
@@ -87,7 +94,8 @@ class Examiner:
     def examine(self, inquiry: Inquiry, runs: Sequence[Run], *, may_run: bool) -> Examined:
         """With the passes of `relay check`, a handoff takes over what its experiments found."""
         found = self.survey(inquiry)
-        key = ("examined", self._content, inquiry._replace(head="", visible=()), found.new, found.shared)
+        essence = inquiry._replace(head="", visible=(), at_base={}, uncommitted=())
+        key = ("examined", self._content, essence, found.new, found.shared)
         if all(run.reused for run in runs) and (kept := self._store.get(key)) and runs:
             return codec.load(Examined, kept)
         may_run = may_run and not any(run.blocks for run in runs)
@@ -112,6 +120,9 @@ class Examiner:
         may_run: bool,
     ) -> Iterator[Finding]:
         """`tried` gets the name of each experiment that ran."""
+        from relay.checks.proof import special_case
+        from relay.checks.proof.change import Change
+
         proof, base, head = inquiry.proof, inquiry.base, inquiry.head
         if not (base and head and inquiry.own_base):
             yield t("proof.no-base")
@@ -123,14 +134,7 @@ class Examiner:
             for check in inquiry.checks
             for run in [run for run in runs if _is_of(run, check)][:1]
         ]
-        change = Change(
-            self._repo,
-            inquiry.own_base,
-            head,
-            inquiry.entries,
-            [one.command for one in inquiry.checks],
-            proof,
-        )
+        change = Change(self._repo, head, inquiry)
         for glob in (glob for glob in proof.tests if not glob.startswith("!")):
             if not any(map(globs.matcher([glob]), (*inquiry.entries, *change.at_base))):
                 yield t("proof.no-such-tests", glob=gist(glob))
@@ -140,6 +144,25 @@ class Examiner:
                 yield t("proof.not-run")
             return
         subjects = [one for one in subjects if not one.check.once]
+        if subjects or found.new:
+            yield from self._experiments(change, subjects, found, proof.setup, base, tried)
+        yield from self._earlier_cards(inquiry.earlier)
+        if inquiry.earlier:
+            tried.append(t("proof.step-earlier"))
+
+    def _experiments(
+        self,
+        change: "Change",
+        subjects: Sequence[Subject],
+        found: untracked.Untracked,
+        setup: Sequence[str],
+        base: str,
+        tried: list[str],
+    ) -> Iterator[Finding]:
+        from relay.checks.proof.change import Mixture
+        from relay.checks.proof.experiments import Experiments
+        from relay.checks.proof.scratch import Copies, Scratch
+
         mixtures = {
             "base": lambda: Mixture(base, {}),
             "hidden-base": lambda: Mixture(base, {}, with_hidden=True),
@@ -148,18 +171,11 @@ class Examiner:
             "old-tests": change.old_tests,
             "old-source": change.old_source,
         }
-        copies = Copies(
-            Scratch(self._repo, found, proof.setup, self._seconds),
-            [one.check for one in subjects],
-            mixtures,
-            self._step,
-        )
-        memory = Memory(self._store, (found.shared, list(proof.setup)), base)
+        scratch = Scratch(self._repo, found, setup, self._seconds)
+        copies = Copies(scratch, [one.check for one in subjects], mixtures, self._step)
+        memory = Memory(self._store, (found.shared, list(setup)), base)
         yield from Experiments(change, subjects, found, copies, memory).findings()
-        yield from self._earlier_cards(inquiry.earlier)
         tried += [t(f"proof.step-{name}") for name in copies.done]
-        if inquiry.earlier:
-            tried.append(t("proof.step-earlier"))
 
     def _earlier_cards(self, earlier: Mapping[str, str]) -> Iterator[Doubt]:
         """Only the exit code counts: a later card may well change what is printed."""

@@ -16,21 +16,12 @@ from relay.base.errors import Refused
 from relay.base.text import gist, t
 from relay.checks import job, running
 from relay.checks.proof import results
+from relay.checks.proof.change import Mixture
 from relay.checks.proof.untracked import BUILT, Untracked, is_python
 from relay.git.copies import TEXT_BYTES, Original
 from relay.protocol.events import Check, Run
 
 LARGEST_COPIED = 16 * 2**20
-
-Override = str | bytes | Path | None
-"""In the place of a commit's file: git's entry, a content, a file of the checkout, or nothing."""
-
-
-class Mixture(NamedTuple):
-    commit: str
-    overrides: Mapping[str, Override]
-    with_hidden: bool = False
-    """With the new files that git does not see."""
 
 
 class Scratch:
@@ -38,7 +29,7 @@ class Scratch:
 
     def __init__(self, repo: Original, untracked: Untracked, setup: Sequence[str], seconds: float) -> None:
         self._repo, self._untracked, self._setup, self._seconds = repo, untracked, setup, seconds
-        self._checkout = repo.folder.resolve().joinpath(*[".."] * repo.prefix.count("/")).resolve()
+        self._checkout = repo.whole.folder
 
     @contextmanager
     def holding(self, mixture: Mixture) -> Iterator["Site"]:

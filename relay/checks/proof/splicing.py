@@ -8,8 +8,6 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
-import tomli_w
-
 from relay.checks.proof import inline
 
 TESTING = re.compile(
@@ -109,6 +107,8 @@ def _table(name: str, source: str, tests: str, linters: Collection[str]) -> str:
             _at(mixed, tables, create=True)[key] = value
     if mixed == load(source):
         return source
+    import tomli_w
+
     return json.dumps(mixed, indent=2) + "\n" if name.endswith(".json") else tomli_w.dumps(mixed)
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from relay.base.config import REVIEWER
 from relay.base.text import gist, t
 from relay.play import anomalies
 from relay.play.baton import Baton
 from relay.play.sections import checks
 from relay.project import Statuses
-from relay.protocol import doubts, events
+from relay.protocol import events
 from relay.protocol.events import HandedOff, LossAccepted
 
 
@@ -21,7 +22,10 @@ def notes(baton: Baton, status: Statuses, document: str) -> Iterator[str]:
         yield t(
             "aside.other-branch", card_branch=card_branch, here=status.code.branch or t("aside.no-branch")
         )
-    yield from doubts.unreported_changes(baton.now)
+    if baton.position.turn == REVIEWER:
+        from relay.protocol import doubts
+
+        yield from doubts.unreported_changes(baton.now)
     yield from checks.pace(baton)
     if anomalies.unfinished_handoff(baton, status.records):
         yield t("brief.uncommitted-handoff")

@@ -31,7 +31,7 @@ def so_far(baton: Baton, turn: TurnCache, status: Statuses) -> Iterator[str]:
     if position.turn == EXECUTOR:
         issue = events.decode(grant)
         began = issue.commit if isinstance(issue, HandedOff) else baton.now.terms.base
-        if commits := baton.work.commits(began, status.code.head):
+        if began != status.code.head and (commits := baton.work.commits(began, status.code.head)):
             yield t("brief.so-far-commits", commits=listing([clip(commit, 70) for commit in commits], 5))
         if dirty := baton.work.among(path for path in status.code.dirty if path not in turn.strays):
             yield t("brief.so-far-uncommitted", paths=listing(dirty))

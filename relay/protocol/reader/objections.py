@@ -192,8 +192,8 @@ def _denies(text: str, claim: str, *, remark: bool) -> bool:
             "",
             conditions.without_harmless(sentence),
         )
-        gate = re.search(conditions.GATE, kept) and not re.search(r":\W*(?:none|nothing|无)", sentence)
-        if gate and claim == "accept":
+        gate = claim == "accept" and re.search(conditions.GATE, kept)
+        if gate and not re.search(r":\W*(?:none|nothing|无)", sentence):
             return True
         if remark or re.search(
             r"[非不]阻塞|non-?blocking|^if\b|^如果|^若"
