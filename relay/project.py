@@ -37,6 +37,9 @@ class Place:
     def exists(self, path: str) -> bool:
         return (self.root / path).is_file()
 
+    def content(self, path: str) -> bytes | None:
+        return (self.root / path).read_bytes() if self.exists(path) else None
+
     def contains(self, path: str | Path) -> bool:
         """Whether a path stays in this folder, with links followed."""
         return (self.root / path).resolve().is_relative_to(self.root)

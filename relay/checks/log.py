@@ -40,9 +40,8 @@ class Log(NamedTuple):
 
     def last_pass(self, check: Check, reporter: str | None = None) -> Run | None:
         """This role's latest run of this very check, if it passed and no other session made it."""
-        wanted = (self.role, check.command, set(check.expected))
         for role, earlier, session in reversed([*_entries(self._path, self.card)]):
-            if (role, earlier.command, {*earlier.matched, *earlier.missing}) == wanted:
+            if role == self.role and earlier.is_of(check):
                 trusted = not earlier.blocks and not is_another(session, self.session, reporter)
                 return earlier._replace(reused=True) if trusted else None
         return None

@@ -13,6 +13,7 @@ from relay.cli import output
 from relay.cli.options import command, json_option, open_baton
 from relay.play import plan_text, remembering, status_text
 from relay.play.status import picture
+from relay.protocol import codec
 from relay.protocol.plan import named
 
 MOST_CHANGES = 20
@@ -24,7 +25,7 @@ MOST_CHANGES = 20
 def status() -> None:
     """Show the goal, its progress, and what needs you."""
     found = picture(open_baton())
-    output.show(status_text.as_json(found), status_text.render(found))
+    output.show(codec.dump(found), status_text.render(found))
 
 
 @command()

@@ -8,7 +8,6 @@ from relay.base import sections
 from relay.base.text import t
 from relay.cli import output
 from relay.cli.listings import jq_option, most_option, show_filtered, show_listing
-from relay.cli.log_line import log_line
 from relay.cli.options import command, json_option, open_baton, open_ledger
 from relay.ledger import log as ledger_log
 from relay.play import archive, state_file, state_line, tiers
@@ -91,7 +90,7 @@ def log(task: str | None, since: datetime | None, most: int, jq: str | None) -> 
     """List events, oldest first."""
     ledger = open_ledger()
     events, left_out = ledger_log.select(ledger, subject=task, since=since, most=most)
-    show_listing([event._asdict() for event in events], "\n".join(map(log_line, events)), jq)
+    show_listing([event._asdict() for event in events], "\n".join(map(ledger_log.line, events)), jq)
     if left_out:
         output.note(t("events.left-out", count=left_out))
     output.warn_all([*ledger.damaged()])

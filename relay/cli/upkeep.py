@@ -9,8 +9,8 @@ from relay.base import root
 from relay.base.errors import Anomaly, Refused, Several
 from relay.base.text import gist, listing, t
 from relay.cli import output
-from relay.cli.log_line import log_line
 from relay.cli.options import command, json_option, open_baton
+from relay.ledger import log
 from relay.play import upkeep
 from relay.play.baton import Baton
 from relay.repair import forks, rebuild, verify
@@ -89,9 +89,9 @@ def resolve(keep: str | None) -> None:
     only shows them.
     """
     baton = open_baton()
-    only_show = keep is None and output.as_json
-    if joined := None if only_show else output.heed(forks.resolve(baton, views, keep)):
-        renamed, state = joined.renamed, api.state_of(baton)
+    renamed = None if keep is None and output.as_json else output.heed(forks.resolve(baton, views, keep))
+    if renamed is not None:
+        state = api.state_of(baton)
         rows = [t("repair.renamed", old=old, new=new) for old, new in renamed.items()]
         data = {**vars(state), "event": baton.state.event, "renamed": renamed}
         output.show(data, "\n".join([*rows, state.line]))
@@ -102,7 +102,7 @@ def resolve(keep: str | None) -> None:
         rows.append(t("repair.line", holder=holder, card=played.state.position.card or "-", tip=played.tip))
         if played.state.goal:
             rows.append("  " + t("repair.line-goal", goal=gist(played.state.goal)))
-        rows += [f"  {log_line(move)}" for move in played.moves[-10:]]
+        rows += [f"  {log.line(move)}" for move in played.moves[-10:]]
     listed = [
         {"event": played.tip, "cards": played.cards, "role": played.state.position.turn} for played in lines
     ]

@@ -1,6 +1,5 @@
 """Listing events."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from relay.base import ids
@@ -36,10 +35,11 @@ def find_subject(ledger: Ledger, prefix: str) -> str:
     )
 
 
-def render(event: Event, hide: str, keys: Sequence[str]) -> str:
-    """One line, with the first subject other than `hide`, and the first of `keys` that the data has."""
+def line(event: Event) -> str:
+    """What it is about, and the first of its texts that says what happened."""
+    keys = ("conclusion", "text", "title", "reason", "name")
     parts = [event.data, *(value for value in event.data.values() if isinstance(value, dict))]
     said = next((part[key] for key in keys for part in parts if part.get(key)), "")
-    about = next((subject for subject in event.subjects if subject != hide), "")
+    about = next((subject for subject in event.subjects if subject != "baton"), "")
     words = (event.time[:19], event.id, event.kind, event.data.get("action"), about, f"({event.actor})", said)
     return gist(" ".join(str(word) for word in words if word), 240)

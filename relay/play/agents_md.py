@@ -68,7 +68,7 @@ def contents(workspace: Workspace, clients: Sequence[str], *, linted: bool = Fal
             continue
         if linted:
             addition = f"<!-- markdownlint-disable -->\n\n{addition}\n<!-- markdownlint-restore -->\n"
-        existing = (place.root / path).read_bytes() if place.exists(path) else b""
+        existing = place.content(path) or b""
         found[path] = appended(existing, addition)
         if name == ENTRY and existing and _bytes_above(place.root) + len(found[path]) > CODEX_READS_BYTES:
             found[path] = _prepended(existing, addition)

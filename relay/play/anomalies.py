@@ -98,19 +98,15 @@ def _state_file(baton: Baton, status: Status) -> Iterator[Anomaly]:
 
 
 def of_documents(baton: Baton) -> Iterator[Anomaly]:
-    workspace, position = baton.workspace, baton.position
+    workspace, records, position = baton.workspace, baton.records, baton.position
     card = baton.layout.card(position.card) if position.card else None
     signed = baton.state.signed
     if card and card not in signed:  # it has another path there, if the folders were renamed since
         signed = {**signed, card: ""}
     patterns = " ".join(exclusions.patterns(baton.config.dirs))
     for path in sorted(signatures.broken(baton.ledger, signed), key=lambda path: path != card):
-        if not baton.records.exists(path):
-            in_git = (
-                "anomaly.in-git"
-                if workspace.records.repo.show("HEAD", path) is not None
-                else "anomaly.not-in-git"
-            )
+        if not records.exists(path):
+            in_git = "anomaly.not-in-git" if records.repo.show("HEAD", path) is None else "anomaly.in-git"
             key = "anomaly.card-missing" if path == card else "anomaly.document-vanished"
             if path != card or not (position.phase == RECALLED and _drafted_decision(baton) == "drop"):
                 yield Anomaly(

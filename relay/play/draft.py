@@ -37,8 +37,7 @@ def write(baton: Baton, role: str, kind: str, content: str, card: str | None = N
         path = (
             _card_path(baton.layout, content, card) if kind == "card" else forms.due_path(baton.layout, kind)
         )
-        if (size := len(content.encode("utf-8", "replace"))) > forms.BUDGET:
-            raise Refused("document.over-budget", path=path, size=size, limit=forms.BUDGET)
+        forms.require_within_budget(path, content)
         if (baton.records.root / path).is_symlink() or not baton.records.contains(path):
             raise Refused("baton.link", path=path)
         baton.records.write(path, f"{content.rstrip()}\n")

@@ -4,7 +4,7 @@ from relay.base.errors import Refused
 from relay.base.root import SETTINGS
 from relay.base.text import gist, listing
 from relay.base.warned import Warned
-from relay.play import anomalies
+from relay.play import steer
 from relay.play.baton import Baton
 from relay.protocol import codec, steering
 from relay.protocol.events import EXEMPT, Doubt, Exemption, exempt_commits
@@ -14,8 +14,7 @@ def record(baton: Baton, revision: str, reason: str) -> Warned[Exemption]:
     if not reason.strip():
         raise Refused("team.no-reason")
     reason, history = steering.message(reason, "remark").text, baton.work.history
-    with baton.writing():
-        anomalies.stop_at(anomalies.of_state(baton, baton.records.repo.status()))
+    with steer.steering(baton):
         name = baton.workspace.code.repo.resolve(revision)
         if not name or not history.contains("HEAD", name):
             raise Refused("team.not-on-branch", revision=gist(revision))
@@ -29,9 +28,7 @@ def record(baton: Baton, revision: str, reason: str) -> Warned[Exemption]:
         exemption = Exemption(name, commit.subject, patch, paths[:20], reason, baton.ledger.author().actor)
         if exemption not in baton.exemptions():
             baton.ledger.append("commit.exempt", [EXEMPT], codec.dump(exemption))
-        # Committing a handoff's event without its documents would make it look finished.
-        unfinished = anomalies.unfinished_handoff(baton, baton.records.repo.status())
-        return Warned(exemption, [] if unfinished else baton.try_commit(f"exempt {name[:10]}: {reason}"))
+        return Warned(exemption, steer.try_commit(baton, f"exempt {name[:10]}: {reason}"))
 
 
 def new_doubts(baton: Baton) -> list[Doubt]:

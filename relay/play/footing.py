@@ -24,17 +24,9 @@ _MOST_PATHS = 100
 _EARLIER_TRIED = 5
 _LANDINGS_TRIED = 10
 _SET_UP = (
-    *(
-        SETTINGS,
-        agents_md.ENTRY,
-        ".gitattributes",
-        ".prettierignore",
-        ".markdownlintignore",
-        ".mcp.json",
-        "opencode.json",
-    ),
+    *(SETTINGS, agents_md.ENTRY, ".gitattributes", ".prettierignore", ".markdownlintignore"),
     *(name for name, _ in agents_md.IMPORTS.values()),
-    *(".claude", ".codex", ".gemini", ".opencode"),
+    *(".claude", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json"),
 )
 
 

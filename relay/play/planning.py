@@ -26,8 +26,8 @@ def read(baton: Baton, file: Path, reason: str | None, role: str | None) -> Warn
         raise Refused("plan.too-large", path=shown, size=size, limit=plan_file.BYTES)
     source = records.read(file)
     is_document = path == own and _may_become_relays(baton)
-    if is_document and (size := len(source.encode())) > forms.BUDGET:
-        raise Refused("document.over-budget", path=shown, size=size, limit=forms.BUDGET)
+    if is_document:
+        forms.require_within_budget(shown, source)
     checklist = plan_file.read(source, shown)
     draft = forms.signature(file.read_bytes()) if is_document else None
     return _revise(baton, checklist._replace(title=checklist.title or gist(shown)), reason, role, draft)
@@ -35,8 +35,7 @@ def read(baton: Baton, file: Path, reason: str | None, role: str | None) -> Warn
 
 def write(baton: Baton, role: str, content: str) -> Warned[Planned]:
     """For an agent with no file tools. The checklist's title is the reason for a revision."""
-    if (size := len(content.encode("utf-8", "replace"))) > forms.BUDGET:
-        raise Refused("document.over-budget", path="plan", size=size, limit=forms.BUDGET)
+    forms.require_within_budget("plan", content)
     checklist = plan_file.read(content, "plan")
     return _revise(baton, checklist, checklist.title or None, role, None)
 

@@ -15,7 +15,7 @@ class RecordFiles:
         return self._workspace.records.exists(path)
 
     def content(self, path: str) -> bytes | None:
-        return (self._root / path).read_bytes() if self.exists(path) else None
+        return self._workspace.records.content(path)
 
     def template(self, name: str, /, **values: object) -> str:
         return self._workspace.template(name, **values)

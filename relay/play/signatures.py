@@ -19,7 +19,7 @@ _stamp = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino")
 
 
 def of_file(records: Place, path: str) -> str | None:
-    return signature((records.root / path).read_bytes()) if records.exists(path) else None
+    return signature(records.content(path))
 
 
 def intact(records: Place, signed: Mapping[str, str], paths: Iterable[str]) -> list[str]:
@@ -54,7 +54,7 @@ def broken(ledger: Ledger, signed: Mapping[str, str]) -> list[str]:
 
 def recover(records: Place, path: str, expected: str) -> bytes | None:
     """The signed text, from the disk or from git's history."""
-    if of_file(records, path) == expected:
-        return (records.root / path).read_bytes()
+    if signature(content := records.content(path)) == expected:
+        return content
     versions = (records.repo.show(commit, path) for commit in records.repo.versions(path))
     return next((content for content in versions if signature(content) == expected), None)

@@ -1,14 +1,12 @@
-"""The picture of `play/status.py` as one screen of text, and as JSON."""
+"""The picture of `play/status.py` as one screen of text."""
 
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
 
 from relay.base.text import gist, listing, one_line, t
 from relay.play.run_status import FINISHED, RunStatus
 from relay.play.status import Picture
-from relay.protocol import codec
 from relay.protocol.queue import Waiting
 from relay.protocol.steering import GIST_BYTES
 
@@ -19,10 +17,6 @@ MOST_ROWS = 4
 
 def render(picture: Picture) -> str:
     return "\n".join([*_goal(picture), *_play(picture), *_record(picture), "", *_needs(picture)])
-
-
-def as_json(picture: Picture) -> dict[str, Any]:
-    return codec.dump(picture)
 
 
 def _goal(picture: Picture) -> Iterator[str]:

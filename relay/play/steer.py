@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from relay.base.errors import RelayError
 from relay.base.root import STATE
 from relay.base.warned import Warned
 from relay.checks import job
@@ -27,9 +28,13 @@ def record(baton: Baton, payload: Payload, subject: str, documents: Iterable[str
     """Write and commit an event that leaves the ball where it is."""
     event = baton.record(payload, parents=[baton.state.grant])
     baton.write_views()
-    # Committing a handoff's event without its documents would make it look finished.
+    return Warned(event, try_commit(baton, subject, documents))
+
+
+def try_commit(baton: Baton, subject: str, documents: Iterable[str] = ()) -> list[RelayError]:
+    """Not after an unfinished handoff: committing its event without its documents would hide that."""
     unfinished = anomalies.unfinished_handoff(baton, baton.records.repo.status())
-    return Warned(event, [] if unfinished else baton.try_commit(subject, documents))
+    return [] if unfinished else baton.try_commit(subject, documents)
 
 
 def tell(baton: Baton, text: str, *, as_goal: bool = False, expect: str | None = None) -> Warned[Event]:

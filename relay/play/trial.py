@@ -68,9 +68,8 @@ class Trial:
         self._elsewhere = Elsewhere(repo)
         self._untracked = [*status.untracked, *self._elsewhere.untracked]
         self.turn.note_products(self._untracked)
-        strays = (self.turn.strays.intersection(status.untracked) | not_work(repo, status.untracked)) - {
-            manual
-        }
+        strays = self.turn.strays.intersection(status.untracked) | not_work(repo, status.untracked)
+        strays.difference_update([manual])
         dirty = self.work.among(path for path in status.dirty if path not in strays)
         self._content = self.work.with_changes(status.head, dirty)
         uncommitted = [path for path in dirty if path != manual]
@@ -188,6 +187,7 @@ class Trial:
             attempt = attempt._replace(
                 upstream=self.work.brought(now.terms.base, head),
                 footing=footing.of_open_card(baton, self.work, head) if move.gated else None,
+                doubts=[*attempt.doubts, *exempt.new_doubts(baton)],
             )
         if scope_is_due(now, move):
             changed = self.work.paths_changed(now.terms.scope_base, self._content, head)
@@ -197,8 +197,6 @@ class Trial:
             changes = self.work.changes_since(now.report.commit, self._content, head)
             if not commits.only_hooks_wrote(baton.workspace, self.work, now.report, self._content):
                 attempt = attempt._replace(changed_since_report=changes)
-        if now.position.turn == EXECUTOR or move.action == "accept":
-            attempt = attempt._replace(doubts=[*attempt.doubts, *exempt.new_doubts(baton)])
         return attempt
 
 

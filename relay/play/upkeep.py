@@ -3,15 +3,14 @@
 from relay.base.root import STATE
 from relay.base.warned import Warned
 from relay.ledger.store import EVENTS
-from relay.play import anomalies, archive, signatures, state_file
+from relay.play import anomalies, archive, signatures, state_file, steer
 from relay.play.baton import Baton
 
 
 def archive_fields(baton: Baton, field: str | None) -> Warned[list[str]]:
     """Returns the fields that were moved."""
     workspace = baton.workspace
-    with baton.writing():
-        anomalies.stop_at(anomalies.of_state(baton, baton.records.repo.status()))
+    with steer.steering(baton):
         fields = state_file.read(workspace)
         moved = (
             archive.shrink(workspace, fields)

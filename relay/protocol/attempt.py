@@ -68,6 +68,7 @@ class Attempt(NamedTuple):
     doubts: Sequence[Doubt] = ()
     """Those that this attempt raised."""
     proof_notes: Sequence[str] = ()
+    footing: Footing | None = None
 
     @property
     def standing_doubts(self) -> list[Doubt]:
@@ -79,8 +80,6 @@ class Attempt(NamedTuple):
         verdict, names = self.move.document, {doubt.name for doubt in self.standing_doubts}
         given = verdict.waivers if isinstance(verdict, Verdict) else {}
         return {name: reason for name, reason in given.items() if name in names}
-
-    footing: Footing | None = None
 
     @property
     def also_signed(self) -> Sequence[str]:

@@ -86,7 +86,7 @@ def tolerate(run: Run, base: Baseline | None) -> Run:
 
 
 def describe(one: Baseline) -> Iterator[str]:
-    tests = f" ({listing([gist(test, 80) for test in one.failing], 3)})" if one.failing else ""
+    tests = f" ({_some(one.failing, 3)})" if one.failing else ""
     yield t(f"proof.baseline-{one.outcome}", command=gist(one.command, 120)) + tests
     if one.said:
         yield f"  | {one.said}"
@@ -95,17 +95,13 @@ def describe(one: Baseline) -> Iterator[str]:
 
 
 def describe_tolerated(run: Run) -> str:
-    return t(
-        "proof.tolerated",
-        command=gist(run.command, 120),
-        tests=listing([gist(test, 80) for test in run.tolerated], 3),
-    )
+    return t("proof.tolerated", command=gist(run.command, 120), tests=_some(run.tolerated, 3))
 
 
 def tolerated_failures(terms: Terms) -> Iterator[str]:
     for one in tolerable(terms).values():
-        yield t(
-            "proof.tolerable",
-            command=gist(one.command, 120),
-            tests=listing([gist(test, 80) for test in one.failing]),
-        )
+        yield t("proof.tolerable", command=gist(one.command, 120), tests=_some(one.failing, 8))
+
+
+def _some(tests: Sequence[str], most: int) -> str:
+    return listing([gist(test, 80) for test in tests], most)

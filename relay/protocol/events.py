@@ -91,6 +91,9 @@ class Run(NamedTuple):
     def blocks(self) -> bool:
         return not (self.passed or self.tolerated)
 
+    def is_of(self, check: Check) -> bool:
+        return self.command == check.command and {*self.matched, *self.missing} == set(check.expected)
+
 
 class Baseline(NamedTuple):
     """What one check did on the card's base."""

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 
+from relay.base.errors import Refused
 from relay.base.text import gist
 from relay.protocol.layout import Layout, slug
 from relay.protocol.situation import Situation
@@ -22,6 +23,11 @@ def signature(content: bytes | None) -> str | None:
     if content is None:
         return None
     return hashlib.sha256(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()
+
+
+def require_within_budget(path: str, text: str) -> None:
+    if (size := len(text.encode("utf-8", "replace"))) > BUDGET:
+        raise Refused("document.over-budget", path=path, size=size, limit=BUDGET)
 
 
 def blank(now: Situation, kind: str, title: str = "") -> str:

@@ -31,7 +31,7 @@ def named(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
     found: list[Item] = []
     for name in names:
         ends = re.fullmatch(r"(.+?\d|\d)(?:-|–|—|~|\.\.+)(.+)", unicodedata.normalize("NFKC", name))
-        first, last = _place(items, name), _place(items, name)
+        first = last = _place(items, name)
         if first is None and ends:
             first, last = _place(items, ends[1]), _place(items, ends[2])
         if first is None or last is None or last < first:

@@ -74,11 +74,10 @@ def recall(now: Situation, reason: str, by: str) -> Recalled:
         raise Refused("baton.nothing-to-recall")
     conclusion = Conclusion(position.card, position.round, by, "recall", gist(reason, GIST_BYTES))
     card = CardChange(position.card, now.state.titles[position.card], "todo")
-    return Recalled(reopened(now, reason), conclusion, [card], said)
+    return Recalled(reopened(now, position, reason), conclusion, [card], said)
 
 
-def reopened(now: Situation, reason: str) -> Position:
-    position = now.position
+def reopened(now: Situation, position: Position, reason: str) -> Position:
     card = now.layout.card(position.card or "")
     awaiting = now.say("awaiting.recall", card=card, text=gist(reason, GIST_BYTES))
     return position._replace(turn=REVIEWER, phase=RECALLED, awaiting=awaiting, question=None, reported=None)
@@ -102,11 +101,8 @@ def withdraw(
     if position.card or position.question:
         said = said._replace(text=f"{card}: {said.text}")
         return CardSet(conclusion, cards, {now.layout.card(card): None}, said, withdrawn, goal)
-    awaiting = now.say("awaiting.recall", card=now.layout.card(card), text=gist(reason, GIST_BYTES))
-    position = Position(
-        REVIEWER, RECALLED, awaiting, card, accept.history.round, verdict=accept.position.verdict
-    )
-    return Recalled(position, conclusion, cards, said, withdrawn, goal)
+    accepted = Position(card=card, round=accept.history.round, verdict=accept.position.verdict)
+    return Recalled(reopened(now, accepted, reason), conclusion, cards, said, withdrawn, goal)
 
 
 def drop_waiting(now: Situation, card: str, reason: str, by: str) -> CardSet:

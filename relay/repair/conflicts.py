@@ -5,7 +5,6 @@ hold in the end is known from the events.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from relay.base.errors import Refused, RelayError, Unavailable
 from relay.base.root import LEDGER, STATE
@@ -55,15 +54,14 @@ def _settle_one_stop(baton: Baton) -> Warned[list[str]]:
             continue
         content = merging.version(repo, path, THEIRS) or b""
         if path == STATE:
-            fields, clashes = state_file.merged(baton.workspace) or (
-                state_file.salvage(baton.workspace),
-                [STATE],
-            )
+            merged = state_file.merged(baton.workspace)
+            fields, clashes = merged or (state_file.salvage(baton.workspace), [STATE])
             content = state_file.render(fields).encode()
             if clashes:
                 warnings.append(Refused("team.keys-clash", keys=listing(clashes), copy=records.rescue(STATE)))
         elif is_document:
-            for text in (merging.version(repo, path, OURS), _on_disk(baton, path)):
+            mended = records.content(path)  # what a person has made of the conflict so far
+            for text in (merging.version(repo, path, OURS), None if has_markers(mended) else mended):
                 if signature(text) != signature(content):
                     copies, noted = spare(baton, path, text)
                     paths += copies
@@ -74,15 +72,8 @@ def _settle_one_stop(baton: Baton) -> Warned[list[str]]:
     return Warned(paths, warnings)
 
 
-def _on_disk(baton: Baton, path: str) -> bytes | None:
-    """What a person has made of a conflict so far."""
-    with suppress(OSError):
-        return None if has_markers(text := (baton.records.root / path).read_bytes()) else text
-    return None
-
-
-def has_markers(text: bytes) -> bool:
-    return all(f"\n{mark * 7}".encode() in b"\n" + text for mark in "<=>")
+def has_markers(text: bytes | None) -> bool:
+    return all(f"\n{mark * 7}".encode() in b"\n" + (text or b"") for mark in "<=>")
 
 
 def spare(baton: Baton, path: str, text: bytes | None) -> Warned[list[str]]:

@@ -1,7 +1,6 @@
 """`relay resolve`: joining the lines of a fork, on disk and in the ledger."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from relay.base.errors import Refused, RelayError
 from relay.base.text import t
@@ -18,17 +17,13 @@ from relay.repair import conflicts, rebuild
 from relay.repair.views import Views
 
 
-class Joined(NamedTuple):
-    renamed: Mapping[str, str]
-
-
 def lines(baton: Baton) -> list[Line]:
     """Empty unless there is a fork."""
     return forks.lines(baton.ledger.about(SUBJECT), list(baton.state.tips)) if baton.state.forked else []
 
 
-def resolve(baton: Baton, views: Views, keep: str | None) -> Warned[Joined | None]:
-    """None if there was nothing to join, or if the person has to say which line to keep."""
+def resolve(baton: Baton, views: Views, keep: str | None) -> Warned[Mapping[str, str] | None]:
+    """The documents that were renamed. None if there was nothing to join, or the person has to choose."""
     with baton.writing():
         settled, warnings = conflicts.settle(baton)
         if candidates := lines(baton):
@@ -49,7 +44,7 @@ def resolve(baton: Baton, views: Views, keep: str | None) -> Warned[Joined | Non
         warnings += rebuild.rebuild(baton, views).warnings
         subject = resolved.history.conclusion if resolved else "resolve"
         warnings += baton.try_commit(subject, [*(resolved.signs if resolved else ()), *settled])
-        return Warned(Joined(resolved.renamed if resolved else {}), warnings)
+        return Warned(resolved.renamed if resolved else {}, warnings)
 
 
 def _trunk_first(baton: Baton, candidates: list[Line]) -> list[Line]:
@@ -93,22 +88,20 @@ def _record(
 def _repeated(baton: Baton, keep: str | None) -> Resolved | None:
     """The last move, if it is a join that is not committed yet, or that gave what `keep` asks for."""
     event = baton.event(baton.state.grant)
-    last = baton.payload(event.id)
-    if keep is None:
-        unfinished = (
-            isinstance(last, Resolved) and f"{EVENTS}/{event.file}" in baton.records.repo.status().dirty
-        )
-        return last if isinstance(last, Resolved) and unfinished else None
-    if isinstance(last, Resolved):
+    if isinstance(last := baton.payload(event.id), Resolved):
+        if keep is None:
+            return last if f"{EVENTS}/{event.file}" in baton.records.repo.status().dirty else None
         earlier = [move for move in baton.ledger.about(SUBJECT) if move.order < event.order]
         joined = forks.lines(earlier, event.parents)
         if forks.chosen(joined, keep).tip == last.kept or all(line.is_over for line in joined):
             return last
+    if keep is None:
+        return None
     raise Refused("repair.no-fork")
 
 
 def _has_markers(baton: Baton, path: str) -> bool:
-    return baton.records.exists(path) and conflicts.has_markers((baton.records.root / path).read_bytes())
+    return conflicts.has_markers(baton.records.content(path))
 
 
 def _recover(baton: Baton, path: str, digest: str) -> bytes | None:
@@ -130,8 +123,7 @@ def _write_documents(
     warnings += [Refused("repair.not-in-git", path=texts[path][0]) for path in lost]
     for path, content in contents.items():
         if content is not None and signatures.of_file(records, path) != texts[path][1]:
-            present = (records.root / path).read_bytes() if records.exists(path) else None
-            copies, noted = conflicts.spare(baton, path, present)
+            copies, noted = conflicts.spare(baton, path, records.content(path))
             written += copies
             warnings += noted
             records.put(path, content)

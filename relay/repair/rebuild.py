@@ -111,5 +111,5 @@ def _bridged(now: Situation, missing: list[str]) -> Position:
     """The latest position. If the card's terms were in a lost event, it goes back to the reviewer."""
     position = now.position
     if position.card and {position.issued, position.reported} & set(missing):
-        return steering.reopened(now, "")._replace(issued=None)
+        return steering.reopened(now, position, "")._replace(issued=None)
     return position

@@ -103,7 +103,7 @@ def _text(words: str, limit: int = 500) -> str:
 
 
 def _code(words: str) -> str:
-    text = gist(redact(words), 200).encode("utf-8", "replace").decode()
+    text = gist(redact(words), 200)
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 

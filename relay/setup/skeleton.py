@@ -59,7 +59,7 @@ def advice(workspace: Workspace) -> Iterator[RelayError]:
 
 def _with_rules(place: Place, path: str, rules: Sequence[str]) -> dict[str, bytes]:
     """The ignore file with these rules, unless they were added before."""
-    existing = (place.root / path).read_bytes() if place.exists(path) else b""
+    existing = place.content(path) or b""
     if rules[0].encode() in existing.splitlines() and rules[1].encode() in existing.splitlines():
         return {}
     return {path: agents_md.appended(existing, "".join(f"{rule}\n" for rule in rules))}

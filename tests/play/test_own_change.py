@@ -5,6 +5,8 @@ import os
 import pytest
 
 from relay.api import Relay
+from relay.play.baton import Baton
+from relay.project import Workspace
 from tests.project import ACCEPT, CARD, GREET, REWORK, Project
 
 SCOPED = CARD.replace("## Acceptance", "Scope: greet.sh\n\n## Acceptance")
@@ -207,6 +209,9 @@ def test_the_brief_is_right_where_git_is_read_only(branch, tmp_path, monkeypatch
     before = other.git("count-objects")
     monkeypatch.setattr(os, "access", lambda path, mode, **_: mode != os.W_OK or ".git" not in str(path))
     assert "1 file changed" in Relay.open(other.root).take("reviewer").text
+    baton = Baton(Workspace.find(other.root))
+    for work in (baton.work, baton.work_on(baton.position.card)):  # as the dashboard does for each round
+        assert "1 file changed" in work.diffstat(baton.now.terms.base, baton.now.report.commit)[-1]
     assert other.git("count-objects") == before
 
 

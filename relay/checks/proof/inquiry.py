@@ -62,9 +62,8 @@ class Examiner:
         """`runs` are those of the accept that goes with it. `reuse` takes what a reviewer saw before."""
         found = []
         for check in checks:
-            key = ("baseline", self._content, check.command, sorted(check.expected))
-            run = next((run for run in runs if _is_of(run, check)), None)
-            kept: Any = self._store.get(key) if reuse and not run else None
+            run = next((run for run in runs if run.is_of(check)), None)
+            kept: Any = self._store.get(self._baseline_key(check)) if reuse and not run else None
             if run or kept:
                 found.append(baselines.of_run(run) if run else codec.load(Baseline, kept))
             elif may_run:
@@ -83,9 +82,10 @@ class Examiner:
         """Only where tests ran or it passed: other failures may come from the environment, and be mended."""
         for check, one in zip(checks, seen, strict=True):
             if one.outcome == baselines.PASSED or one.tests > len(one.failing):
-                self._store.put(
-                    ("baseline", self._content, check.command, sorted(check.expected)), codec.dump(one)
-                )
+                self._store.put(self._baseline_key(check), codec.dump(one))
+
+    def _baseline_key(self, check: Check) -> object:
+        return "baseline", self._content, check.command, sorted(check.expected)
 
     def survey(self, inquiry: Inquiry) -> untracked.Untracked:
         visible = {*inquiry.visible, *inquiry.records}
@@ -132,7 +132,7 @@ class Examiner:
         subjects = [
             Subject(check, check.command in own, run, seen.get(check.command))
             for check in inquiry.checks
-            for run in [run for run in runs if _is_of(run, check)][:1]
+            for run in [run for run in runs if run.is_of(check)][:1]
         ]
         change = Change(self._repo, head, inquiry)
         for glob in (glob for glob in proof.tests if not glob.startswith("!")):
@@ -189,7 +189,3 @@ class Examiner:
                 )
         if broken:
             yield doubt("earlier-card-broken", "\n  ".join([*broken.values()][:5]), list(broken))
-
-
-def _is_of(run: Run, check: Check) -> bool:
-    return run.command == check.command and {*run.matched, *run.missing} == set(check.expected)

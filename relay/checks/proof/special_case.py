@@ -231,11 +231,8 @@ def _tests_for(item: str, text: str) -> bool:
 def _is_in_a_table(rows: Sequence[str], n: int) -> bool:
     """One of four or more branches is data, such as the names of the months."""
     is_branch = _BRANCHES.search(rows[n]) or re.match(r"(?:\} )?(?:el(?:se )?)?if\b", rows[n])
-    shape = re.sub(rf"{code.STRING}|{code.NUMBER}|^(?:\}} )?el(?:se )?", "", rows[n])
-    near = rows[max(0, n - 8) : n + 9]
-    alike = sum(
-        re.sub(rf"{code.STRING}|{code.NUMBER}|^(?:\}} )?el(?:se )?", "", row) == shape for row in near
-    )
+    varying = re.compile(rf"{code.STRING}|{code.NUMBER}|^(?:\}} )?el(?:se )?")
+    alike = sum(varying.sub("", row) == varying.sub("", rows[n]) for row in rows[max(0, n - 8) : n + 9])
     return bool(is_branch) and max(alike, len(_BRANCHES.findall(rows[n])) - 1) >= 4
 
 

@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 
 from relay.base.root import PRIVATE
-from relay.base.text import t
+from relay.base.text import gist, t
 from relay.checks import job, log
 from relay.play.baton import Baton
+from relay.protocol.events import Run
 
 SLOW_SECONDS = 60
 WAIT_SECONDS = 100
 """Within the two minutes that clients give a command."""
+
+
+def outcome(run: Run, most_bytes: int) -> str:
+    key = "brief.check-passed" if run.passed else "brief.check-failed"
+    return t(key, command=gist(run.command, most_bytes), exit=run.exit, missing=len(run.missing))
 
 
 def pace(baton: Baton) -> Iterator[str]:

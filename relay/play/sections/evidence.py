@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from relay.base.text import clip, gist, listing, t
 from relay.play import exempt
 from relay.play.baton import Baton
-from relay.play.sections import room
+from relay.play.sections import checks, room
 from relay.play.work import Work
 from relay.protocol.baselines import describe_tolerated
 from relay.protocol.events import HandedOff
@@ -28,9 +28,7 @@ def evidence(baton: Baton) -> Iterator[str]:
 
 def _of_report(report: HandedOff) -> Iterator[str]:
     for run in report.checks:
-        key = "brief.check-passed" if run.passed else "brief.check-failed"
-        said = t(key, command=gist(run.command, 200), exit=run.exit, missing=len(run.missing))
-        yield describe_tolerated(run) if run.tolerated else said
+        yield describe_tolerated(run) if run.tolerated else checks.outcome(run, 200)
         if run.summary:
             yield f"  | {run.summary}"
     if not report.checks:

@@ -7,6 +7,7 @@ from relay.base.text import clip, gist, listing, t
 from relay.checks import job, log
 from relay.play import run_status
 from relay.play.baton import Baton
+from relay.play.sections import checks
 from relay.play.turn_cache import TurnCache
 from relay.project import Statuses
 from relay.protocol import events
@@ -42,6 +43,4 @@ def so_far(baton: Baton, turn: TurnCache, status: Statuses) -> Iterator[str]:
             yield t("brief.so-far-more-notes", count=len(notes) - MOST_NOTES, card=position.card)
     if position.turn == EXECUTOR and (last := job.last(baton.records.root)) and last.grant == grant.id:
         for run in log.latest(baton.workspace.private("checks"), position.card)[:3]:
-            key = "brief.check-passed" if run.passed else "brief.check-failed"
-            result = t(key, command=clip(run.command, 100), exit=run.exit, missing=len(run.missing))
-            yield t("brief.so-far-check", result=result)
+            yield t("brief.so-far-check", result=checks.outcome(run, 100))

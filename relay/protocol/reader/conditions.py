@@ -161,7 +161,7 @@ def _qualifies(sentence: str, *, nits: bool) -> bool:
 
 def takes_back(sentence: str) -> bool:
     """Whether a sentence after the claim sets a condition on it. Most openers start descriptions too."""
-    kept, nit = re.sub(r"^\W+", "", without_harmless(sentence)), re.search(_NIT, sentence)
+    kept = re.sub(r"^\W+", "", without_harmless(sentence))
     if re.match(
         r"(?:if|once|when|after|provid|pending|only for|apart|other|except)|如果|若|等|待|除了|仅|只有", kept
     ):
@@ -171,7 +171,8 @@ def takes_back(sentence: str) -> bool:
         )
         return bool(re.search(f"{_MENDED}[^,]*$|{waits}", kept))
     if re.match(BUT, kept) and not opens(kept):
-        return bool(re.search(f"{_DEMAND}|{_SHORTFALL}|crash|崩溃|n't$", kept)) and not nit
+        objects = re.search(f"{_DEMAND}|{_SHORTFALL}|crash|崩溃|n't$", kept)
+        return bool(objects) and not re.search(_NIT, sentence)
     first = (
         r"(?:please |just )?(?:fix|add|remove|update|address|get|make)\b.*\bfirst$|[请需须]要?先"
         r"|not (?:really|yet)$"

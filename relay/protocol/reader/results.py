@@ -146,12 +146,9 @@ def is_excused(text: str) -> bool:
 
 def says_unmet(text: str) -> bool:
     """In so many words, and about the present."""
-    for sentence in sentences(text):
-        current = re.match(UNMET, sentence.lstrip("( ")) or not re.search(_EXCUSED, sentence)
-        pattern = rf"^(?:but |但是?|this |it |criterion )?(?:{UNMET})|\b(?:not met|unmet)(?: yet)?$|未满足$"
-        if current and any(re.search(pattern, clause) for clause in clauses(sentence)):
-            return True
-    return False
+    pattern = rf"^(?:but |但是?|this |it |criterion )?(?:{UNMET})|\b(?:not met|unmet)(?: yet)?$|未满足$"
+    said = (one for one in sentences(text) if any(re.search(pattern, clause) for clause in clauses(one)))
+    return any(re.match(UNMET, sentence.lstrip("( ")) or not is_excused(sentence) for sentence in said)
 
 
 def is_met(item: list[Line]) -> bool:

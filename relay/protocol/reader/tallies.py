@@ -69,7 +69,7 @@ def failed_lines(lines: list[Line]) -> Iterator[Line]:
     """`Exits 2: FAIL` next to `Prints JSON: PASS`. Alone, such a line may describe anything."""
     for index, line in enumerate(lines):
         beside = lines[max(index - 1, 0) : index + 2]
-        if _has_result(line, _FAILED) and any(_has_result(other, _PASSED) for other in beside):
+        if any(_has_result(other, _PASSED) for other in beside) and _has_result(line, _FAILED):
             about = words.own_words(line.content)
             if not (results.is_excused(about) or re.search(_OTHER_RUN, about)):
                 yield line

@@ -219,6 +219,15 @@ def test_the_baseline_reuses_the_accept_and_a_broken_earlier_card_is_found(game)
     assert found.doubts[-1][::2] == ("earlier-card-broken", ["sh double.sh 5", "test -f double.sh"])
 
 
+@pytest.mark.tracked
+def test_a_card_that_is_named_like_a_test_is_none(game):
+    game.project.draft("card", card_with("$ make test"))
+    game.commit({"Makefile": "test:\n\texit 1\n", "instructions/0009-more-tests.md": card_with(CHECK)})
+    assert game.reviewer.handoff("reviewer").event
+    first = {"Makefile": "test:\n\tsh test.sh\n", "test.sh": TWO, "double.sh": FIXED}
+    assert names(game.report(first)) == []
+
+
 def test_a_fix_in_an_ignored_file_is_named(game):
     game.issue({"local-old.txt": "from before"})
     [doubt] = game.report({"local.sh": FIXED, "double.sh": ". ./local.sh\n"}).doubts
