@@ -124,6 +124,12 @@ def storable(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
+def clock(seconds: float) -> str:
+    """`4:05`, or `1:04:05`."""
+    minutes, rest = divmod(max(int(seconds), 0), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
 def listing(items: Sequence[str], most: int = 8) -> str:
     more = f", … (+{len(items) - most})" if len(items) > most else ""
     return ", ".join(map(one_line, items[:most])) + more

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from relay.base import process
 from relay.base.errors import Refused, RelayError
 from relay.base.root import PRIVATE
-from relay.base.text import clip, gist, listing, one_line, t
+from relay.base.text import clip, clock, gist, listing, one_line, t
 from relay.clients.headless import environment
 from relay.clients.headless.account import Usage
 from relay.protocol.events import HandedOff
@@ -21,13 +21,8 @@ from relay.runner.loop import Run
 NOTIFY_SECONDS = 30
 
 
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
-
-
 def _spent(seconds: float, usage: Usage) -> str:
-    parts = [_clock(seconds)]
+    parts = [clock(seconds)]
     if usage.tokens is not None:
         parts.append(t("run.tokens", count=usage.tokens))
     if usage.cost_usd is not None:
@@ -125,9 +120,8 @@ def summary(run: Run, stop: RelayError | None) -> tuple[dict[str, Any], str]:
     if run.turns:
         rows.append(t("run.summary", turns=len(run.turns), spent=_spent(seconds, usage), logs=logs))
         silent = sorted({turn.client for turn in stops.played(run.turns) if turn.usage.cost_usd is None})
-        rows += (
-            [t("run.cost-partial", clients=listing(silent))] if silent and usage.cost_usd is not None else []
-        )
+        if silent and usage.cost_usd is not None:
+            rows.append(t("run.cost-partial", clients=listing(silent)))
         rows += [t("run.accepted", count=len(accepted), cards=listing(accepted))] if accepted else []
     if not stop:
         rows += [t("run.finished" if run.turns else "run.nothing-to-do")]
@@ -147,6 +141,5 @@ def notify(run: Run, command: str, stop: RelayError | None) -> RelayError | None
             said = one_line(shell.communicate(timeout=NOTIFY_SECONDS)[0].decode("utf-8", "replace"))
         except subprocess.TimeoutExpired:
             said = f"> {NOTIFY_SECONDS} s"
-        return (
-            None if shell.poll() == 0 else Refused("run.notify-failed", words=clip(said, 300) or shell.poll())
-        )
+        code = shell.poll()
+    return None if code == 0 else Refused("run.notify-failed", words=clip(said, 300) or code)

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from relay.ledger.events import Event, fingerprint
-from relay.protocol.events import CardChange, Concludes, HandedOff
-from relay.protocol.state import CardStep, card_steps
 
 NEW, MOVE, NOTE = "task.new", "task.move", "task.note"
 PERSON, AGENT, AUTOMATIC = "person", "agent", "automatic"
@@ -54,7 +52,6 @@ _SETTABLE = {
     "continues",
 }
 _TEXTS = _SETTABLE - {"evidence", "after"} | {"action", "text", "happened"}
-_BY_THE_WAY = {TODO: "queue", DROPPED: "drop"}
 _WEIGHTS = {PERSON: 2, AGENT: 1}
 
 
@@ -151,22 +148,7 @@ def renames(move: Event) -> bool:
     return move.data.get("action") == "rename"
 
 
-def own_events(subject: str, events: list[Event]) -> list[Event]:
-    """What the fold reads: well-formed task events, and the baton's about a card, put in the same words."""
-    if ID.fullmatch(subject):
-        return [event for event in events if event.kind in (NEW, MOVE, NOTE) and _well_formed(event.data)]
-    steps = {step.event.id: step for step in card_steps(subject, events)}
-    found: list[Event] = []
-    last = None
-    for event in events:
-        if event.kind == NOTE and _well_formed(event.data):
-            found.append(event)
-        elif (step := steps.get(event.id)) and step.change:
-            found.append(last := _card_move(step, step.change, last))
-    return found
-
-
-def _well_formed(data: dict[str, Any]) -> bool:
+def is_well_formed(data: dict[str, Any]) -> bool:
     for name, value in data.items():
         if name in _TEXTS:
             if type(value) is not str:
@@ -190,35 +172,8 @@ _LISTS: dict[str, Callable[[object], bool]] = {
 }
 
 
-def _card_move(step: CardStep, change: CardChange, last: Event | None) -> Event:
-    event, said = step.event, step.payload
-    data: dict[str, Any] = {"action": step.action or "issue", "title": change.title, "device": event.device}
-    if not (last and last.data.get("state", DONE) == change.state == DONE):  # `resolve` lists a card again
-        reason = said.history.conclusion if last and isinstance(said, Concludes) else ""
-        if isinstance(said, HandedOff) and said.history.card != change.id:  # the conclusion is another card's
-            data["action"], reason = _BY_THE_WAY.get(change.state, "issue"), ""
-        data |= {"state": change.state, "reason": reason}
-        data |= {"evidence": _card_evidence(step)} if change.state == DONE else {}
-    return event._replace(kind=MOVE if last else NEW, parents=[last.id] if last else [], data=data)
-
-
-def _card_evidence(step: CardStep) -> list[Evidence]:
-    """What the reviewer signed, and the checks that relay ran on it."""
-    accept, level = step.payload, DEVICE_REPORTED
-    found: list[tuple[str, str | None, str]] = [("verdict", step.event.id, level)]
-    if isinstance(accept, HandedOff):
-        if not accept.self_review and any(run.exit == 0 and run.passed for run in accept.checks):
-            level = INDEPENDENTLY_VERIFIED
-        found = [("verdict", accept.position.verdict, level), ("commit", accept.commit, level)]
-        found += [
-            ("command", f"{run.command} | exit={run.exit}", level if run.passed else DEVICE_REPORTED)
-            for run in accept.checks
-        ]
-    return [{"kind": kind, "ref": f"{kind}:{what}", "level": rank} for kind, what, rank in found if what]
-
-
 def fold(subject: str, events: list[Event]) -> Task | None:
-    """The task after `events`, which `own_events` has chosen. None if they make no task."""
+    """The task after `events`, which `queries.own_events` has chosen. None if they make no task."""
     moves = [event for event in events if event.kind != NOTE]
     if not moves:
         return None

@@ -12,11 +12,11 @@ from relay.ledger.cache import Projection
 from relay.ledger.events import Event
 from relay.ledger.store import Ledger
 from relay.tasks import model, words
-from relay.tasks.model import DONE, NOTE, OPEN, TALLIES, TODO, UNPROVEN, Step, Task
+from relay.tasks.model import DONE, MOVE, NEW, NOTE, OPEN, TALLIES, TODO, UNPROVEN, Step, Task
 from relay.tasks.words import searchable
 
-GROUPS = ("state", "device", "origin", "project", "day", "created")
-_TOTALLED = ", ".join(GROUPS[:4])
+GROUPS = ("state", "device", "origin", "project")
+_TOTALLED = ", ".join(GROUPS)
 _COLUMNS = "id TEXT UNIQUE, state, clock, day, created, device, origin, project, session, actor, title, after"
 _IS_OPEN = f"state IN {OPEN}"
 _SEARCHED = ("title", "goal", "text", "reason", "unfinished", "resume_when", "next", "delivered")
@@ -32,7 +32,6 @@ class Filter(NamedTuple):
     project: str | None = None
     session: str | None = None
     """The session that made it."""
-    actor: str | None = None
     title: str | None = None
     since: str | None = None
     """YYYY-MM-DD. With `until`, the days, both included, within which it last moved."""
@@ -51,10 +50,21 @@ class Filter(NamedTuple):
 ALL, STILL_OPEN = Filter(), Filter(OPEN)
 
 
+def own_events(subject: str, events: list[Event]) -> list[Event]:
+    """What the fold reads: well-formed task events, and the baton's about a card, put in the same words."""
+    if model.ID.fullmatch(subject):
+        return [one for one in events if one.kind in (NEW, MOVE, NOTE) and model.is_well_formed(one.data)]
+    from relay.tasks import cards  # the baton's types are slow to import, and a listing needs none
+
+    return [
+        one for one in cards.as_task(subject, events) if one.kind != NOTE or model.is_well_formed(one.data)
+    ]
+
+
 def _refold(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
     if db.execute("DELETE FROM tasks WHERE id = ?", (subject,)).rowcount:
         db.execute("DELETE FROM task_days WHERE id = ?", (subject,))
-    moves = model.own_events(subject, events)
+    moves = own_events(subject, events)
     if not (task := model.fold(subject, moves)):
         return
     row = (*_filtered_by(task, moves), _record_days(db, task, moves), task.duplicate, json.dumps(task))
@@ -93,7 +103,7 @@ TASKS = Projection(
         f"CREATE INDEX tasks_by_worked ON tasks (worked, {_TOTALLED})",
         "CREATE INDEX tasks_by_state ON tasks (state, clock, id, day)",
         "CREATE INDEX tasks_by_day ON tasks (day, state)",
-        *(f"CREATE INDEX tasks_by_{name} ON tasks ({name}, state, day)" for name in GROUPS[1:4]),
+        *(f"CREATE INDEX tasks_by_{name} ON tasks ({name}, state, day)" for name in GROUPS[1:]),
         "CREATE INDEX tasks_by_session ON tasks (session)",
         f"CREATE INDEX open_tasks_by_title ON tasks (title) WHERE {_IS_OPEN}",
         "CREATE INDEX tasks_duplicated ON tasks (id) WHERE duplicate",
@@ -119,7 +129,7 @@ TASKS = Projection(
 
 def _index(db: sqlite3.Connection, subject: str, events: list[Event]) -> None:
     db.execute("DELETE FROM task_words WHERE id = ?", (subject,))
-    own = model.own_events(subject, events)
+    own = own_events(subject, events)
     moves = [event for event in own if event.kind != NOTE]
     if task := model.fold(subject, moves):
         said = (event.data.get(name) for event in own for name in _SEARCHED)
@@ -178,7 +188,7 @@ def find(ledger: Ledger, name: str) -> Task:
 
 
 def timeline(ledger: Ledger, task: Task) -> list[Step]:
-    return model.timeline(task, model.own_events(task.id, ledger.about(task.id)))
+    return model.timeline(task, own_events(task.id, ledger.about(task.id)))
 
 
 def details(ledger: Ledger, task: Task, steps: list[Step] | None = None) -> dict[str, Any]:
@@ -198,14 +208,7 @@ def select(ledger: Ledger, only: Filter = STILL_OPEN, *, most: int = 50, skip: i
     where, given, using = _where(only)
     order = "ORDER BY clock DESC, id DESC"
     page = f"SELECT id {where} {order} LIMIT ? OFFSET ?"  # sorts the index alone
-    return stored(
-        ledger,
-        f"WHERE id IN ({page}) {order}",
-        *given,
-        most or -1,
-        skip,
-        using=using,
-    )
+    return stored(ledger, f"WHERE id IN ({page}) {order}", *given, most or -1, skip, using=using)
 
 
 def count(ledger: Ledger, only: Filter = STILL_OPEN) -> int:
@@ -253,8 +256,7 @@ def _column(group: str) -> str:
 
 def _grouped(ledger: Ledger, only: Filter, *groups: str) -> list[Any]:
     columns, (where, given, using) = ", ".join(map(_column, groups)), _where(only)
-    totalled = only == ALL and set(groups) <= set(GROUPS[:4])
-    counted = "sum(number) FROM task_totals WHERE number" if totalled else f"count(*) {where}"
+    counted = "sum(number) FROM task_totals WHERE number" if only == ALL else f"count(*) {where}"
     sql = f"SELECT {columns}, {counted} GROUP BY {columns} ORDER BY {columns}"
     return ledger.query(sql, *given, using=using)
 
@@ -273,7 +275,7 @@ def _conditions(only: Filter) -> Iterator[tuple[str, list[str]]]:
     elif only.states:
         states = [*only.states, UNPROVEN] if DONE in only.states else [*only.states]
         yield f"state IN ({', '.join('?' * len(states))})", states
-    for name in ("origin", "device", "project", "session", "actor", "title"):
+    for name in ("origin", "device", "project", "session", "title"):
         if value := getattr(only, name):
             yield f"{name} = ?", [storable(value)]
     if only.proven:

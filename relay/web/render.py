@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup, escape
 
-from relay.base.text import t
+from relay.base.text import clock, t
 from relay.protocol.layout import NO_CARD
-from relay.web import markup
+from relay.web import markup, reasons
 
 _UNITS = (("web.days", 86400), ("web.hours", 3600), ("web.minutes", 60))
 
@@ -32,7 +32,8 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(t=t, url=_url, no_card=NO_CARD)
     environment.filters.update(markdown=markup.markdown, elapsed=_elapsed, local=_local, ticked=_ticked)
-    environment.filters.update(clock=_clock, visible=_visible, quoted=shlex.quote, worded=_worded)
+    environment.filters.update(clock=clock, visible=_visible, quoted=shlex.quote, worded=_worded)
+    environment.filters.update(translated=reasons.translated)
     return environment
 
 
@@ -54,11 +55,6 @@ def _elapsed(time: str) -> str:
     moment = _moment(time)
     seconds = (datetime.now().astimezone() - moment).total_seconds() if moment else 0
     return next((t(key, count=int(seconds // unit)) for key, unit in _UNITS if seconds >= unit), "")
-
-
-def _clock(seconds: int) -> str:
-    hours, minutes, seconds = max(seconds, 0) // 3600, max(seconds, 0) // 60 % 60, max(seconds, 0) % 60
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
 def _local(time: str | float) -> str:

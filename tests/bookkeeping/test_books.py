@@ -246,7 +246,7 @@ def test_markers_are_opt_in(project):
 
 def test_the_greeting_imports_nothing_heavy(empty):
     code = "import sys, relay.bookkeeping.session_start\n"
-    code += "print({'click', 'dataclasses', 'git'} & set(sys.modules))"
+    code += "print({'click', 'dataclasses', 'git', 'relay.protocol.events'} & set(sys.modules))"
     assert empty.run(sys.executable, "-c", code).stdout == "set()\n"
 
 

@@ -9,6 +9,7 @@ from html import unescape
 import pytest
 
 from relay.base.errors import Refused
+from relay.base.text import t
 from relay.bookkeeping.inbox.store import Inbox
 from relay.project import Workspace
 from relay.web import markup, once, paging
@@ -272,3 +273,15 @@ def test_open_gives_the_browser_the_address(project, serve, tmp_path):
     server = serve(project, "serve", "--open", BROWSER=str(program))
     eventually(program.with_suffix(".url").exists)
     assert program.with_suffix(".url").read_text() == f"{server.url}\n"
+
+
+@pytest.mark.parametrize(("stored", "shown"), [("en", "zh"), ("zh", "en")])
+def test_an_inbox_reason_is_in_the_language_of_the_page(project, serve, stored, shown):
+    project.configure(f'language = "{stored}"\n[capture]\nmarkers = true\n')
+    server = serve(project)
+    said = [("prompt", "dark mode"), ("reply", '[fact] soon\n[fact] {"colour": "red"}')]
+    server.send(*({"kind": kind, "text": text, "session": "api:1"} for kind, text in said))
+    eventually(lambda: server.read("/inbox")["total"] == 3)
+    page = unescape(re.sub("</?code>", "`", server.get(f"/inbox?lang={shown}").text))
+    for key in ("classifier.unsure", "contract.quarantined-no-payload", "contract.quarantined-unknown-field"):
+        assert t(key, shown, word="colour") in page and t(key, stored, word="colour") not in page

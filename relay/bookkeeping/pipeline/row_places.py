@@ -10,9 +10,8 @@ from relay.bookkeeping.books import rows
 from relay.bookkeeping.inbox.model import Proposal
 from relay.bookkeeping.inbox.store import Row
 from relay.ledger.store import Ledger
-from relay.tasks import model as task_events
 from relay.tasks import queries, views
-from relay.tasks.model import Task
+from relay.tasks.model import Task, fold, happened
 
 
 class Place(NamedTuple):
@@ -28,9 +27,8 @@ class Place(NamedTuple):
 
 def of(ledger: Ledger, row: str) -> Place | None:
     if (entry := rows.get(ledger, row)) and (last := ledger.get(entry["event"])):
-        return Place(
-            row, entry["title"], f"{ledger.location.folder}/events/{last.file}", entry["fingerprint"]
-        )
+        path = f"{ledger.location.folder}/events/{last.file}"
+        return Place(row, entry["title"], path, entry["fingerprint"])
     task = queries.get(ledger, row)
     return task and Place(row, task.title, views.task_path(ledger, row), task.fingerprint)
 
@@ -59,8 +57,7 @@ def agrees(ledger: Ledger, row: str) -> bool:
     """Whether the events, the cache and, for a task, its file all say the same."""
     events = ledger.about(rows.subject(row))
     if task := queries.get(ledger, row):
-        folded = task_events.fold(row, task_events.own_events(row, events))
-        return task == folded and views.agrees(ledger, task)
+        return task == fold(row, queries.own_events(row, events)) and views.agrees(ledger, task)
     entry = rows.get(ledger, row)
     return entry is not None and entry == rows.fold(events)
 
@@ -75,7 +72,7 @@ def confirmed(ledger: Ledger, event_id: str) -> Place:
         agreed = agrees(ledger, row)
     if not (event and agreed and (place := of(ledger, row))):
         raise Anomaly("capture.views-disagree", row=row)
-    views.refresh(ledger, event.data.get("day") or task_events.happened(event)[:10])
+    views.refresh(ledger, event.data.get("day") or happened(event)[:10])
     if event.kind == "knowledge.candidate" and event.session:
         _list_in_session_file(ledger, event.session, row, event.data)
     return place

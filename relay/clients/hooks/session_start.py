@@ -1,10 +1,15 @@
 """What a session is told when it starts: the next step first, and no more than its budget."""
 
+from __future__ import annotations
+
 from relay.base.errors import RelayError
 from relay.base.text import clip, t
 from relay.clients.hooks.hook_call import HookCall
-from relay.clients.hooks.listener import Listener
 from relay.play import state_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from relay.clients.hooks.listener import Listener
 
 DEFAULT_BYTES = 2000
 
