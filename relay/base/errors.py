@@ -31,6 +31,9 @@ class RelayError(Exception):
     def as_text(self) -> str:
         return text.t("base.error", message=self.message, hint=self.hint)
 
+    def as_warning(self) -> str:
+        return text.t("base.warning", message=self.message, hint=self.hint)
+
 
 class Refused(RelayError):
     """Refused by a checklist item, a rule or a limit."""

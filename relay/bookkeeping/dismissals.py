@@ -1,6 +1,6 @@
 """Dismissing many inbox items at once, and taking dismissals back. The caller acts for the person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from relay.base.errors import Refused
@@ -20,37 +20,33 @@ def mark(inbox: Inbox, kinds: Sequence[str]) -> str:
 
 def dismiss_all(inbox: Inbox, ledger: Ledger, kinds: Sequence[str], expect: str | None = None) -> list[int]:
     """All or none. It is no judgement of each message, so the classifier learns nothing from it."""
-    with _changing(inbox, ledger) as shadow:
+    with _changing(inbox, ledger) as turn_of:
         if expect not in (None, mark(inbox, kinds)):
             raise Refused("inbox.list-changed")
         found = items.listing(inbox, kinds, limit=0).rows
-        for turn, item in _with_jobs(inbox, ledger, shadow, found):
-            settling.dismiss(turn, item)
+        for item in found:
+            settling.dismiss(turn_of(item), item)
     return [item["id"] for item in found]
 
 
 def undo(inbox: Inbox, ledger: Ledger, ids: Sequence[int]) -> None:
     """Open these items again, as they were. All or none."""
-    with _changing(inbox, ledger) as shadow:
-        found = [_dismissed(inbox, item) for item in ids]
-        for turn, item in _with_jobs(inbox, ledger, shadow, found):
-            _reopen(turn, item)
+    with _changing(inbox, ledger) as turn_of:
+        for item in [_dismissed(inbox, item_id) for item_id in ids]:
+            _reopen(turn_of(item), item)
 
 
 @contextmanager
-def _changing(inbox: Inbox, ledger: Ledger) -> Iterator[Ledger]:
-    """Takes the locks in the worker's order, and gives the shadow ledger to read."""
-    with Ledger(inbox.workspace, SHADOW_LEDGER) as shadow, ledger.writing(), inbox.writing(durable=True):
-        yield shadow
-
-
-def _with_jobs(
-    inbox: Inbox, real: Ledger, shadow: Ledger, found: list[Row]
-) -> Iterator[tuple[JobContext, Row]]:
+def _changing(inbox: Inbox, real: Ledger) -> Iterator[Callable[[Row], JobContext]]:
+    """Takes the locks in the worker's order, and gives what finds an item's job."""
     chosen = settings.load(inbox.workspace)
-    for item in found:
+
+    def turn_of(item: Row) -> JobContext:
         job = inbox.job(item["job"])
-        yield JobContext(job, inbox, shadow if job.shadow else real, real, chosen), item
+        return JobContext(job, inbox, shadow if job.shadow else real, real, chosen)
+
+    with Ledger(inbox.workspace, SHADOW_LEDGER) as shadow, real.writing(), inbox.writing(durable=True):
+        yield turn_of
 
 
 def _dismissed(inbox: Inbox, item_id: int) -> Row:

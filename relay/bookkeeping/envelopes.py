@@ -122,14 +122,13 @@ def submit(workspace: Workspace, request: object) -> str:
     mark = given.get("turn") or given.get("time") or os.urandom(8).hex()
     identity = [fields.pop("id")] if "id" in fields else [mark, given["text"]]
     message_id = stamps.digest(given["session"], kind, *identity)
-    if _file(workspace.records.root, message_id).exists():  # a second delivery adds no files either
+    root = workspace.records.root
+    if _file(root, message_id).exists():  # a second delivery adds no files either
         return message_id
     for path in written:
         kept = workspace.code.relative(workspace.code.root / os.path.expanduser(path))
-        journal.add(
-            workspace.records.root, given["session"], given.get("turn"), kept, journal.OK, fields["time"]
-        )
-    spool.put(workspace.records.root, message_id, **fields)
+        journal.add(root, given["session"], given.get("turn"), kept, journal.OK, fields["time"])
+    spool.put(root, message_id, **fields)
     return message_id
 
 

@@ -69,7 +69,7 @@ def _start_worker(call: HookCall) -> None:
 
 
 def _journal(call: HookCall, result: str) -> list[str]:
-    paths = [call.inside(path) or spool.cleaned(path.replace(os.sep, "/")) for path in call.targets()]
+    paths = [call.inside(path) or spool.cleaned(path.replace(os.sep, "/")) for path in call.event.targets()]
     for path in paths:
         journal.add(call.root, call.session, call.turn, path, result)
     return paths
@@ -99,17 +99,7 @@ def cache_lines(workspace: Workspace) -> None:
 
 def _stamp(root: str) -> str:
     private = os.path.join(root, PRIVATE)
-    paths = [
-        os.path.join(root, SETTINGS),
-        *(os.path.join(private, f"inbox.sqlite{end}") for end in ("", "-wal")),
-    ]
+    paths = [os.path.join(root, SETTINGS), os.path.join(private, "inbox.sqlite")]
     for events in (os.path.join(root, LEDGER, "events"), os.path.join(private, "shadow", "events")):
         paths += sorted(day.path for day in os.scandir(events)) if os.path.isdir(events) else []
-    found = ((path, os.stat(path)) for path in paths if os.path.exists(path))
-    # A mere reader of the inbox makes an empty -wal file.
-    marks = (
-        f"{path} {it.st_mtime_ns} {it.st_size}"
-        for path, it in found
-        if it.st_size or not path.endswith("-wal")
-    )
-    return stamps.digest(VERSION, time.strftime("%Y-%m-%d"), *marks)
+    return stamps.digest(VERSION, time.strftime("%Y-%m-%d"), *paths, *map(files.stamp, paths))

@@ -80,11 +80,8 @@ def _pending(inbox: Inbox, mode: str) -> Iterator[str]:
     if waiting := [f"{t(f'inbox.kind-{kind}')} {count}" for kind, count in counts.items() if count]:
         yield t("inbox.greet", counts=", ".join(waiting))
         for item in items.listing(inbox, _SHOWN, EACH, mode).rows:
-            about = (
-                item["text"]
-                if item["kind"] in ("failure", "quarantined")
-                else f"{item['op']} {item['row'] or ''}"
-            )
+            own_words = item["kind"] in ("failure", "quarantined")
+            about = item["text"] if own_words else f"{item['op']} {item['row'] or ''}"
             yield f"- #{item['id']} {gist(about, 80)}: {gist(item['reason'], 120)}"
 
 

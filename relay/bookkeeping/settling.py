@@ -4,7 +4,7 @@ from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from relay.base.errors import Refused, WrongUsage
-from relay.base.text import gist, one_line, t
+from relay.base.text import one_line, t
 from relay.bookkeeping import settings
 from relay.bookkeeping.context import JobContext, Step
 from relay.bookkeeping.inbox import items, receipts
@@ -124,9 +124,9 @@ def _as_the_person_means_it(step: Step, answer: _Answer) -> Proposal:
             return Proposal("task:note", {"key": fields["key"], "note": why})
         return Proposal("task:set", {"key": fields["key"], "state": state, "reason": why})
     if action in ("review", "unrecorded"):
-        said = step.turn.job.text
-        title = answer.title or fields.get("title") or gist(said, 120)
-        return Proposal("task:create", {"title": title, "goal": said if said != title else "", "start": True})
+        from relay.bookkeeping.classifier.source import as_task  # its patterns are slow to compile
+
+        return as_task(step.turn, answer.title or fields.get("title", ""))
     return proposal._replace(fields=fields | {"title": answer.title}) if answer.title else proposal
 
 

@@ -35,10 +35,8 @@ def mode(new: str | None, force: bool) -> None:
         output.conclude({}, record_text(refusal.details["record"]), refusal)
         raise
     record = [record_text(found["record"])] if found.get("record") else []
-    output.show(
-        found,
-        "\n".join([*record, t("capture.mode-shadow" if found["mode"] == SHADOW else "capture.mode-apply")]),
-    )
+    said = t("capture.mode-shadow" if found["mode"] == SHADOW else "capture.mode-apply")
+    output.show(found, "\n".join([*record, said]))
 
 
 @command()
@@ -55,8 +53,12 @@ def drain(detached: bool) -> None:
 def _show_drained(inbox: Inbox, done: Counter[str]) -> None:
     counts = {name: done[name] for name in ("jobs", "operations", "failed")}
     paused = inbox.get("paused") is not None
-    remarks = [t("capture.drain-failed", **counts)] * bool(done["failed"]) + [t("capture.paused")] * paused
-    output.show({**counts, "paused": paused}, "\n".join([t("capture.drained", **counts), *remarks]))
+    rows = [t("capture.drained", **counts)]
+    if done["failed"]:
+        rows.append(t("capture.drain-failed", **counts))
+    if paused:
+        rows.append(t("capture.paused"))
+    output.show({**counts, "paused": paused}, "\n".join(rows))
 
 
 @command()

@@ -38,9 +38,7 @@ def doctor() -> None:
         problems += report.problems
         warnings += report.warnings
     warnings += diagnosis.unreached(baton.workspace, reports)
-    code = (
-        Anomaly.exit_code if any(isinstance(problem, Anomaly) for problem in problems) else Refused.exit_code
-    )
+    kind = Anomaly if any(isinstance(problem, Anomaly) for problem in problems) else Refused
     data = {
         "ok": not problems,
         "clients": [report.as_json() for report in reports],
@@ -48,7 +46,7 @@ def doctor() -> None:
     }
     rows = [row for report in reports for row in report.rows()] + ([] if problems else [t("repair.healthy")])
     output.warn_all(warnings)
-    output.conclude(data, "\n".join(rows), Several(problems, code) if problems else None)
+    output.conclude(data, "\n".join(rows), Several(problems, kind.exit_code) if problems else None)
 
 
 def _read_run_settings(config: Config) -> None:

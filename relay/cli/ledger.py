@@ -7,8 +7,9 @@ from relay.base.text import t
 from relay.cli import output
 from relay.cli.listings import day_named, in_shadow, jq_option, most_option, shadow_option, show_listing
 from relay.cli.options import command, open_ledger
+from relay.ledger.store import Ledger
 from relay.tasks import daily as reports
-from relay.tasks import views
+from relay.tasks import queries, views
 from relay.tasks.model import TALLIES
 
 
@@ -24,19 +25,13 @@ def daily(day: str, shadow: bool, jq: str | None) -> None:
     ledger = open_ledger(shadow=shadow)
     report = reports.report(ledger, day, most=0)
     views.refresh(ledger, day)
-    elsewhere = (
-        ""
-        if shadow
-        else in_shadow(
-            ledger.workspace,
-            lambda other: sum(reports.counts(other, day)[name] for name in TALLIES),
-            f"daily {day}",
-        )
-    )
-    quiet = not (report.tasks or report.entries)
-    show_listing(
-        report.as_json(), elsewhere if elsewhere and quiet else reports.markdown(report, text.language()), jq
-    )
+
+    def moved(other: Ledger) -> int:
+        return sum(count for name, count in reports.counts(other, day).items() if name in TALLIES)
+
+    elsewhere, quiet = in_shadow(ledger, moved, f"daily {day}"), not (report.tasks or report.entries)
+    plain = elsewhere if elsewhere and quiet else reports.markdown(report, text.language())
+    show_listing(report.as_json(), plain, jq)
     if elsewhere and not quiet:
         output.note(elsewhere)
     output.warn_all([*ledger.damaged()])
@@ -48,7 +43,6 @@ def daily(day: str, shadow: bool, jq: str | None) -> None:
 @jq_option
 def search(words: tuple[str, ...], most: int, jq: str | None) -> None:
     """Find the tasks, book entries and Markdown files that hold all of WORDS."""
-    from relay.tasks import queries
     from relay.tasks.search import Hit, find
 
     ledger, query = open_ledger(), " ".join(words)
@@ -58,5 +52,5 @@ def search(words: tuple[str, ...], most: int, jq: str | None) -> None:
         output.note(t("task.left-out", count=left_out))
     elif not (hits or output.as_json):
         only = queries.Filter(text=query)
-        elsewhere = in_shadow(ledger.workspace, lambda other: queries.count(other, only), "task list --all")
+        elsewhere = in_shadow(ledger, lambda other: queries.count(other, only), "task list --all")
         output.note(elsewhere or t("task.none-found"))

@@ -14,7 +14,6 @@ from relay.tasks.words import searchable
 if TYPE_CHECKING:
     from relay.bookkeeping.inbox.store import Page, Row
     from relay.ledger.store import Ledger
-    from relay.project import Workspace
 
 shadow_option = click.option("--shadow", is_flag=True, help="Use the shadow ledger of automatic bookkeeping.")
 
@@ -34,12 +33,13 @@ def day_named(_context: click.Context, _argument: click.Parameter, given: str | 
         raise click.BadParameter("write YYYY-MM-DD, today or yesterday.") from None
 
 
-def in_shadow(workspace: "Workspace", count: Callable[["Ledger"], int], command: str) -> str:
+def in_shadow(real: "Ledger", count: Callable[["Ledger"], int], command: str) -> str:
     """Says where automatic bookkeeping has put its tasks, if the real ledger is not that place."""
     from relay.bookkeeping.modes import SHADOW, SHADOW_LEDGER
     from relay.ledger.store import Ledger
 
-    if not (workspace.records.root / SHADOW_LEDGER.folder).is_dir():
+    workspace = real.workspace
+    if real.location == SHADOW_LEDGER or not (workspace.records.root / SHADOW_LEDGER.folder).is_dir():
         return ""
     from relay.bookkeeping.inbox.store import Inbox
 

@@ -53,23 +53,14 @@ def parse() -> None:
     ]
     lines += [(bad.line, f"{t('inbox.kind-quarantined')}: {explained(bad)}") for bad in found.quarantined]
     lines += [(note.line, joined(f"#{note.tag}", note.text)) for note in found.notes]
-    output.show(
-        data,
-        "\n".join(f"{number}: {line}" for number, line in sorted(lines, key=lambda pair: pair[0]))
-        or t("contract.none-found"),
-    )
+    rows = (f"{number}: {line}" for number, line in sorted(lines, key=lambda pair: pair[0]))
+    output.show(data, "\n".join(rows) or t("contract.none-found"))
 
 
 def _as_json(found: parser.Marker) -> dict[str, object]:
-    book, _, action = found.name.partition(":")
-    return {
-        "class": book,
-        "action": action or None,
-        "op": found.op,
-        "fields": found.fields,
-        "text": found.text,
-        "line": found.line,
-    }
+    fields = found._asdict()
+    book, _, action = fields.pop("name").partition(":")
+    return {"class": book, "action": action or None, **fields}
 
 
 def _standard_input() -> str:

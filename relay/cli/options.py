@@ -23,35 +23,26 @@ T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _directory_option() -> click.Option:
-    return click.Option(
-        ["-C", "directory"],
-        metavar="DIR",
-        type=click.Path(exists=True, file_okay=False),
-        help="Run as if started in DIR.",
-        expose_value=False,
-        is_eager=True,
-        callback=lambda _context, _option, folder: os.chdir(folder) if folder else None,
-    )
-
-
 class Command(click.Command):
     """A command that takes `-C DIR`."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.params.append(_directory_option())
+        directory = click.Option(
+            ["-C", "directory"],
+            metavar="DIR",
+            type=click.Path(exists=True, file_okay=False),
+            help="Run as if started in DIR.",
+            expose_value=False,
+            is_eager=True,
+            callback=lambda _context, _option, folder: os.chdir(folder) if folder else None,
+        )
+        self.params.append(directory)
 
 
-class Group(click.Group):
-    """A group that takes `-C DIR`, as all of its commands do."""
-
+class Group(Command, click.Group):
     command_class = Command
     group_class = type
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.params.append(_directory_option())
 
 
 def command(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], Command]:
@@ -62,12 +53,8 @@ def group(name: str | None = None, **settings: Any) -> Callable[[Callable[..., A
     return click.group(name, cls=Group, **settings)
 
 
-language_option = click.option(
-    "--lang",
-    "language",
-    type=click.Choice(LANGUAGES, case_sensitive=False),
-    help="Default: the locale's.",
-)
+_LANGUAGE = click.Choice(LANGUAGES, case_sensitive=False)
+language_option = click.option("--lang", "language", type=_LANGUAGE, help="Default: the locale's.")
 
 
 def json_option(function: Function) -> Function:

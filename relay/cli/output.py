@@ -78,7 +78,7 @@ def note(message: str) -> None:
 
 
 def warn(problem: RelayError) -> None:
-    note(text.t("base.warning", message=problem.message, hint=problem.hint))
+    note(problem.as_warning())
 
 
 def warn_all(problems: Iterable[RelayError]) -> None:

@@ -49,9 +49,8 @@ def reconcile(repair: bool) -> None:
         reconciling.repair(waiting)
         worker.drain(waiting.workspace)
     record = reconciling.reconcile(waiting)
-    refusal = (
-        Refused("reconcile.differences", count=len(record["differences"])) if record["differences"] else None
-    )
+    count = len(record["differences"])
+    refusal = Refused("reconcile.differences", count=count) if count else None
     output.conclude(record, record_text(record), refusal)
 
 
@@ -59,11 +58,13 @@ def record_text(record: Any) -> str:
     span, unchecked, differences = record["span"], record["unchecked"], record["differences"]
     times = {end: f"{span[end] or ''}"[:19] + "Z" for end in ("first", "last")}
     lines = [t("reconcile.span", **span | times) if span["jobs"] else t("reconcile.no-span")]
-    lines += [t("reconcile.unchecked", **unchecked)] * any(unchecked.values())
+    if any(unchecked.values()):
+        lines.append(t("reconcile.unchecked", **unchecked))
     lines += [t("reconcile.audited", **audit) for audit in record["audits"]] or [t("reconcile.not-audited")]
     lines += [f"- {joined(found['message'], limit=600)}" for found in differences[:50]]
-    lines += [t("base.more", count=len(differences) - 50)] * (len(differences) > 50)
-    return "\n".join(lines + [t("reconcile.agrees")] * (not differences))
+    if len(differences) > 50:
+        lines.append(t("base.more", count=len(differences) - 50))
+    return "\n".join(lines if differences else [*lines, t("reconcile.agrees")])
 
 
 @group()

@@ -113,10 +113,8 @@ def done(name: str, more: tuple[str, ...], references: tuple[str, ...], commands
 def accept(name: str) -> None:
     """Accept a task as done, with a receipt. For the person only."""
     found = actions.accept(open_ledger(), name)
-    _moved(
-        found,
-        *(t("task.receipt", ref=item["ref"]) for item in found.evidence if item["kind"] == "acceptance"),
-    )
+    receipts = (item["ref"] for item in found.evidence if item["kind"] == "acceptance")
+    _moved(found, *(t("task.receipt", ref=ref) for ref in receipts))
 
 
 @task.command("set")
@@ -227,12 +225,7 @@ def list_(
     show_listing([each.as_json() for each in found], "\n".join(map(render.line, found)), jq)
     if left_out := queries.count(ledger, only) - len(found):
         output.note(t("task.left-out", count=left_out))
-    elsewhere = (
-        ""
-        if shadow
-        else in_shadow(ledger.workspace, lambda other: queries.count(other, queries.ALL), "task list --all")
-    )
-    if elsewhere:
+    if elsewhere := in_shadow(ledger, lambda other: queries.count(other, queries.ALL), "task list --all"):
         output.note(elsewhere)
     elif not (found or output.as_json):
         output.note(t("task.none-open" if only == queries.STILL_OPEN else "task.none-found"))

@@ -53,9 +53,8 @@ class Tools:
             text.speak(workspace.config.language)
             baton = Baton(workspace)
             with baton.ledger as ledger:
-                ledger.acting = Author(
-                    AGENT, "mcp", workspace.device, sessions.of_call(call.request_context.meta)
-                )
+                session = sessions.of_call(call.request_context.meta)
+                ledger.acting = Author(AGENT, "mcp", workspace.device, session)
                 yield baton
         except RelayError as error:
             raise ToolError(error.as_text()) from None
@@ -100,8 +99,7 @@ class Tools:
         with self._baton(call) as baton:
             if kind == "plan":
                 warnings = planning.write(baton, role, content).warnings
-                notes = (t("base.warning", message=note.message, hint=note.hint) for note in warnings)
-                return "\n".join([plan_text.whole(baton.state), *notes])
+                return "\n".join([plan_text.whole(baton.state), *(note.as_warning() for note in warnings)])
             return t("mcp.wrote", path=api.on(baton).write(role, kind, content, card=card).path)
 
     async def handoff(self, call: Call, role: Role, card: str = "", include_changes: bool = False) -> str:
@@ -121,15 +119,8 @@ class Tools:
                     progress=report,
                     cancel=cancel,
                 )
-                notes = (t("base.warning", message=note.message, hint=note.hint) for note in result.warnings)
-                rows = [
-                    result.read.line,
-                    *result.proof.lines,
-                    t("checklist.passed"),
-                    result.state.line,
-                    *notes,
-                ]
-                return "\n".join(filter(None, rows))
+                rows = [result.read.line, *result.proof.lines, t("checklist.passed"), result.state.line]
+                return "\n".join(filter(None, [*rows, *(note.as_warning() for note in result.warnings)]))
 
         try:
             return await anyio.to_thread.run_sync(hand_off, abandon_on_cancel=True)

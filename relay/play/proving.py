@@ -93,7 +93,7 @@ def draft_notes(now: Situation, move: Move) -> Iterator[str]:
     """What the baseline alone would not tell: the checks that it leaves out, can't read or can't trust."""
     if card := draft(now, move):
         for one in (*card.problems(now), *card.warnings(now)):
-            yield t("base.warning", message=one.message, hint=one.hint)
+            yield one.as_warning()
         for check in _distinct(card.checks):
             if check.once:
                 yield t("proof.baseline-once", command=gist(check.command, 120))

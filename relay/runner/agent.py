@@ -47,13 +47,10 @@ def prompt(baton: Baton, client: str) -> str:
     known = CLIENTS.get(client)
     if known and baton.workspace.aside:
         return baton.now.say("aside.opener", phrase=phrase)
-    if (
-        not known
-        or not known.own_file
-        or (known.loads_agents_md and not baton.workspace.code.exists(known.own_file))
-    ):
+    own_file = known and known.own_file
+    if not (known and own_file) or (known.loads_agents_md and not baton.workspace.code.exists(own_file)):
         return phrase
-    unloaded = agents_md.lacks_import(baton.workspace, known.own_file)
+    unloaded = agents_md.lacks_import(baton.workspace, own_file)
     return baton.now.say("run.opener", phrase=phrase) if unloaded else phrase
 
 

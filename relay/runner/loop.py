@@ -163,11 +163,9 @@ class Run:
         """A reviewer with no card and no goal may read a remark, and rightly find nothing to hand off."""
         baton = self.baton
         declined = self.turns and self.turns[-1].outcome == journal.NO_HANDOFF
-        return (
-            bool(declined)
-            and baton.position.phase == IDLE
-            and not (baton.state.goal or baton.layout.waiting_cards())
-        )
+        if not declined or baton.position.phase != IDLE:
+            return False
+        return not (baton.state.goal or baton.layout.waiting_cards())
 
     def _require_within_limits(self) -> None:
         now = stops.Standing(self.baton.position, self.plan.limits, self.turns, self.seconds / 60)
@@ -181,17 +179,16 @@ class Run:
         who = (position.turn, side.client or COMMAND, side.model)
         turn = Turn(self.id, len(self.turns) + 1, *who, position.card, position.round, baton.state.grant)
         dollars = most - (stops.total(self.turns).cost_usd or 0) if most else None
-        agent = Agent(
-            baton, self.plan, side, journal.session(workspace, turn), journal.log(workspace, turn), dollars
-        )
+        session, log = journal.session(workspace, turn), journal.log(workspace, turn)
+        agent = Agent(baton, self.plan, side, session, log, dollars)
         self._mark.set(turn)
         self._publish(
             turn=turn.turn,
             role=turn.role,
             client=turn.client,
-            session=journal.session(workspace, turn),
+            session=session,
             since=time.time(),
-            log=baton.records.relative(journal.log(workspace, turn)),
+            log=baton.records.relative(log),
             grant=turn.grant,
         )
         progress.began(turn)
@@ -255,9 +252,8 @@ class Run:
         """Take the client out of play. Returns when one of its side's can play, or False if none will."""
         turn, back = self.turns[-1], self._reset_time(agent)
         if back is not None:  # a reset that does not come when it was promised must not make the run spin
-            back = max(back, time.time()) + max(self.plan.retry_seconds, 0.1) * 4 ** min(
-                stops.tries(self.turns) - 1, 4
-            )
+            margin = max(self.plan.retry_seconds, 0.1) * 4 ** min(stops.tries(self.turns) - 1, 4)
+            back = max(back, time.time()) + margin
         self._substitutes.drop(agent.side, back)
         player, seconds = self._substitutes.first(self.plan.sides[turn.role])
         if seconds and not (self.plan.wait_for_quota and seconds < self._seconds_left):

@@ -1,6 +1,7 @@
 """When a run stops, and when it tries again."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 from relay.base.config import EXECUTOR
@@ -20,10 +21,7 @@ class Standing(NamedTuple):
 
 
 def total(turns: list[Turn]) -> account.Usage:
-    usage = account.Usage()
-    for turn in turns:
-        usage = usage.plus(turn.usage)
-    return usage
+    return reduce(account.Usage.plus, (turn.usage for turn in turns), account.Usage())
 
 
 def played(turns: list[Turn]) -> list[Turn]:
@@ -34,11 +32,9 @@ def played(turns: list[Turn]) -> list[Turn]:
 
 
 def _too_many_rounds(now: Standing) -> RelayError | None:
-    if now.position.turn == EXECUTOR and now.position.round > now.limits.max_rounds:
-        position = now.position
-        return Refused(
-            "run.max-rounds", card=position.card, most=now.limits.max_rounds, verdict=position.verdict
-        )
+    position, most = now.position, now.limits.max_rounds
+    if position.turn == EXECUTOR and position.round > most:
+        return Refused("run.max-rounds", card=position.card, most=most, verdict=position.verdict)
     return None
 
 

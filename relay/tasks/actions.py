@@ -114,11 +114,8 @@ def is_legal(move: Move) -> Refused | None:
 
 def is_on_this_device(move: Move) -> Refused | None:
     task, here = move.task, move.author.device
-    if (
-        task.state not in STARTED
-        or task.device == here
-        or move.action in ("handover", "rename", *PERSONS_ACTIONS)
-    ):
+    from_anywhere = move.action in ("handover", "rename", *PERSONS_ACTIONS)
+    if from_anywhere or task.state not in STARTED or task.device == here:
         return None
     return Refused("task.other-device", id=task.id, device=one_line(task.device), here=here)
 
@@ -169,9 +166,8 @@ def new(
 
 def start(ledger: Ledger, name: str, reason: str = "", *, via: Via = DIRECT) -> Task:
     """Start a task, or resume one from `verify` or `blocked`."""
-    return _move(
-        ledger, name, {"action": "start", "state": DOING, **_texts(required=False, reason=reason)}, via
-    )
+    said = _texts(required=False, reason=reason)
+    return _move(ledger, name, {"action": "start", "state": DOING, **said}, via)
 
 
 def submit(ledger: Ledger, name: str, reason: str, *, via: Via = DIRECT) -> Task:

@@ -49,7 +49,7 @@ def create(
 
     `also` names more paths to take, and `without` names entries of `.relay/` to leave out.
     """
-    if os.path.lexists(target) and not _is_backup(target):
+    if os.path.lexists(target) and not _holds(target, MANIFEST):
         raise Refused("backup.in-the-way", path=target)
     if not target.parent.is_dir():
         raise Refused("backup.no-folder", path=target.parent)
@@ -68,10 +68,6 @@ def create(
     finally:
         Path(partial).unlink(missing_ok=True)
     return paths
-
-
-def _is_backup(path: Path) -> bool:
-    return _holds(path, MANIFEST)
 
 
 def is_of_records_aside(path: Path) -> bool:
@@ -93,17 +89,10 @@ def _fill(
     workspace, top = ledger.workspace, ledger.workspace.records.root
     with ledger.writing():
         private = (name for name in os.listdir(workspace.private()) if not _matches(name, left_out))
-        names = [
-            SETTINGS,
-            STATE,
-            *_OF_LEDGER,
-            *workspace.config.dirs,
-            *also,
-            *(f"{PRIVATE}/{n}" for n in private),
-        ]
-        paths = sorted(
-            {path for name in names for path in _walk(top, name)} - {workspace.records.relative(target)}
-        )
+        names = [SETTINGS, STATE, *_OF_LEDGER, *workspace.config.dirs, *also]
+        names += [f"{PRIVATE}/{name}" for name in private]
+        found = {path for name in names for path in _walk(top, name)}
+        paths = sorted(found - {workspace.records.relative(target)})
         events = {path for path in paths if path.startswith(f"{EVENTS}/")}
         databases = {path for path in paths if path.startswith(f"{PRIVATE}/") and path.endswith(".sqlite")}
         for path in paths:
@@ -146,7 +135,7 @@ def _add_database(archive: zipfile.ZipFile, source: Path, name: str, scratch: Pa
 
 def restore(source: Path, folder: Path) -> Restored:
     """Add to `folder` what it lacks. No file is replaced, so it is safe to repeat."""
-    if not _is_backup(source):
+    if not _holds(source, MANIFEST):
         raise Refused("backup.not-a-backup", path=source)
     with zipfile.ZipFile(source) as archive:
         names = _checked(archive, source, folder)

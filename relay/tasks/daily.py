@@ -36,18 +36,18 @@ def table(ledger: Ledger, since: str = "", until: str = "9") -> dict[str, dict[s
     sql = "SELECT day, state, count(*), sum(made) FROM task_days WHERE day BETWEEN ? AND ? GROUP BY 1, 2"
     found: dict[str, dict[str, int]] = {}
     for day, state, count, made in ledger.query(sql, since, until, using=TASKS):
-        row = found.setdefault(day, _zeros())
+        row = found.setdefault(day, zeros())
         row[state] = count
         row["new"] += made
     return found
 
 
-def _zeros() -> dict[str, int]:
+def zeros() -> dict[str, int]:
     return dict.fromkeys(("new", *TALLIES), 0)
 
 
 def counts(ledger: Ledger, day: str) -> dict[str, int]:
-    return table(ledger, day, day).get(day) or _zeros()
+    return table(ledger, day, day).get(day) or zeros()
 
 
 def summary(counted: dict[str, int], lang: str | None = None) -> str:

@@ -39,18 +39,8 @@ _OF_STATE: dict[str, Any] = {
     "reply": "",
 }
 """What describes one state, and goes with it."""
-_SETTABLE = {
-    *_OF_STATE,
-    "title",
-    "goal",
-    "state",
-    "device",
-    "next",
-    "owner",
-    "after",
-    "rework_of",
-    "continues",
-}
+_LASTING = ("title", "goal", "state", "device", "next", "owner", "after", "rework_of", "continues")
+_SETTABLE = {*_OF_STATE, *_LASTING}
 _TEXTS = _SETTABLE - {"evidence", "after"} | {"action", "text", "happened"}
 _WEIGHTS = {PERSON: 2, AGENT: 1}
 

@@ -68,14 +68,10 @@ def line(task: Task) -> str:
 
 def item(task: Task, remark: str = "") -> str:
     """One bullet of a report: what was delivered, or what the reader needs to go on."""
-    said = (task.unfinished, task.resume_when) if task.resume_when else (task.next or task.reason,)
-    more = (
-        (task.delivered,)
-        if task.state == DONE
-        else (task.reason,)
-        if task.state in (VERIFY, DROPPED)
-        else said
-    )
+    if task.state in (DONE, VERIFY, DROPPED):
+        more = [task.delivered if task.state == DONE else task.reason]
+    else:
+        more = [task.unfinished, task.resume_when] if task.resume_when else [task.next or task.reason]
     parts = (clip(task.title, 240), task.origin, task.device, *(clip(text, 300) for text in more), remark)
     level = f" ({task.level})" if task.tally == DONE else ""
     return f"{literal(task.id)} {literal(' · '.join(filter(None, parts)))}{level}"
@@ -128,7 +124,7 @@ def page(task: Task, steps: list[Step], most: int, reply: str | None = None) -> 
     shown = [step for n, step in enumerate(steps) if step.lost or not most or n >= len(steps) - most]
     left_out = len(steps) - len(shown)
     yield f"{task.id}  {standing(task)}  {one_line(task.title)}"
-    yield from (f"{t(f'field.{name}')}: {one_line(text)}" for name, text in _facts(task).items() if text)
+    yield from (f"{t(f'field.{name}')}: {one_line(text)}" for name, text in _facts(task).items())
     earlier = [t("task.earlier-steps", count=left_out)] if left_out else []
     sections = {
         "goal": _rows(task.goal),

@@ -47,9 +47,8 @@ def recall(baton: Baton, /, *, reason: str, expect: str | None = None) -> Outcom
 def stop(baton: Baton, /, *, expect: str | None = None) -> Outcome:
     run = run_status.read(baton.records.root)
     _require(expect, run and run.run)
-    return {
-        "message": t("run.stopping" if run_status.ask_to_stop(baton.records.root) else "run.none-playing")
-    }
+    asked = run_status.ask_to_stop(baton.records.root)
+    return {"message": t("run.stopping" if asked else "run.none-playing")}
 
 
 def accept(baton: Baton, /, *, id: str, expect: str | None = None) -> Outcome:
@@ -204,7 +203,5 @@ def _checked(action: Callable[..., Outcome], fields: object) -> dict[str, str]:
         and all(type(value) in (str, int) for value in fields.values())
     ):
         return {name: storable(str(value)) for name, value in fields.items()}
-    raise WrongUsage(
-        "serve.bad-fields",
-        fields=", ".join(field.name + "?" * (field.name not in required) for field in wanted) or "-",
-    )
+    names = (field.name if field.name in required else f"{field.name}?" for field in wanted)
+    raise WrongUsage("serve.bad-fields", fields=", ".join(names) or "-")

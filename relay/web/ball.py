@@ -59,19 +59,11 @@ def _role_names(baton: Baton) -> dict[str, str]:
 
 def _plan(baton: Baton) -> Iterator[dict[str, Any]]:
     progress = baton.state.progress
-    done, out = (
-        progress.covered_by(baton.state.cards, *states) for states in (["done"], ["doing", "verify"])
-    )
+    done = progress.covered_by(baton.state.cards, "done")
+    out = progress.covered_by(baton.state.cards, "doing", "verify")
+    states = dict.fromkeys(out, "doing") | dict.fromkeys(done, "done")
     for item in progress.items:
-        state = (
-            "dropped"
-            if item.dropped
-            else "done"
-            if item.key in done
-            else "doing"
-            if item.key in out
-            else "todo"
-        )
+        state = "dropped" if item.dropped else states.get(item.key, "todo")
         yield {"id": item.id, "text": item.text, "state": state, "card": (out | done).get(item.key)}
 
 

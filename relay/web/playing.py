@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from relay.base.redact import redact
 from relay.base.root import PRIVATE
 from relay.base.text import gist
 from relay.checks import job
+from relay.clients.headless.account import COLOURS
 from relay.play import run_status
 
 LOG_LINES = 8
@@ -20,7 +20,6 @@ LOG_BYTES = 256 * 1024
 
 _WORDS = ("text", "command", "file_path", "content", "output", "aggregated_output", "result", "message")
 """The keys under which clients' records hold what a person would read."""
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def stamp(root: Path) -> object:
@@ -58,7 +57,7 @@ def _tail(root: Path, log: str) -> list[str]:
     found: list[str] = []
     while rows and len(found) < LOG_LINES:
         found[:0] = filter(str.strip, _readable(rows.pop()).splitlines())
-    return [gist(redact(_COLOURS.sub("", line)), 300) for line in found[-LOG_LINES:]]
+    return [gist(redact(COLOURS.sub("", line)), 300) for line in found[-LOG_LINES:]]
 
 
 def _readable(row: str) -> str:

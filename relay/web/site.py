@@ -59,17 +59,12 @@ class Site:
     def glance(self) -> Glance:
         """The Now page's part for this workspace. It is kept until a file changes."""
         with self._glancing:
-            kept, activity = (
-                self._glances.get(text.language()),
-                (self._inbox_stamp(), playing.stamp(self.root)),
-            )
+            kept = self._glances.get(text.language())
+            activity = self._inbox_stamp(), playing.stamp(self.root)
             if kept and not 0 <= time.time() - kept.checked < GLANCE_SECONDS:
                 kept = None
-            if not (
-                kept
-                and kept.activity == activity
-                and all(files.stamp(path) == stamp for path, stamp in kept.stamps.items())
-            ):
+            touched = kept and any(files.stamp(path) != stamp for path, stamp in kept.stamps.items())
+            if not kept or kept.activity != activity or touched:
                 kept = self._glances[text.language()] = self._look(activity, kept)
             return kept
 

@@ -1,7 +1,6 @@
 """The Tasks and Overview pages. Every figure of the one is a filter of the other."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Any
 
@@ -21,10 +20,8 @@ DAYS_SHOWN = 92
 """The daily table's longest span. The counts above it have no limit."""
 
 
-@contextmanager
-def _ledger(baton: Baton, query: Mapping[str, str]) -> Iterator[Ledger]:
-    with Ledger(baton.workspace, SHADOW_LEDGER) if query.get("shadow") else baton.ledger as ledger:
-        yield ledger
+def _ledger(baton: Baton, query: Mapping[str, str]) -> Ledger:
+    return Ledger(baton.workspace, SHADOW_LEDGER) if query.get("shadow") else baton.ledger
 
 
 def listing(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
@@ -98,7 +95,7 @@ def overview(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
     span = [(today - timedelta(days=back)).isoformat() for back in range(min(days or DAYS_SHOWN, DAYS_SHOWN))]
     with _ledger(baton, query) as ledger:
         groups = {group: queries.breakdown(ledger, group, Filter(worked=since)) for group in GROUPS}
-        table, quiet = daily.table(ledger, span[-1]), dict.fromkeys(("new", *TALLIES), 0)
+        table, quiet = daily.table(ledger, span[-1]), daily.zeros()
     return {
         "days": days,
         "since": since,

@@ -1,16 +1,15 @@
 """Three comparisons: expected against received, operations against receipts, the books against both."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from relay.base.text import t
-from relay.bookkeeping import envelopes, modes
+from relay.bookkeeping import envelopes
 from relay.bookkeeping.audit import blind
 from relay.bookkeeping.inbox import items, receipts
 from relay.bookkeeping.inbox.store import Inbox
 from relay.bookkeeping.markers import source as markers
-from relay.bookkeeping.modes import MODES, SHADOW
+from relay.bookkeeping.modes import APPLY, SHADOW, SHADOW_LEDGER
 from relay.bookkeeping.pipeline import operations, row_places
 from relay.ledger.store import Ledger
 
@@ -61,13 +60,9 @@ def repair(inbox: Inbox) -> None:
 
 
 def _differences(inbox: Inbox) -> list[Difference]:
-    with ExitStack() as opened:
-        ledgers = {
-            mode: opened.enter_context(Ledger(inbox.workspace, modes.location(mode == SHADOW)))
-            for mode in MODES
-        }
-        with ledgers[SHADOW].writing():  # the lock is the workspace's: no operation is half done meanwhile
-            return [*_received(inbox), *_receipts(inbox), *_state(inbox, ledgers)]
+    with Ledger(inbox.workspace, SHADOW_LEDGER) as shadow, Ledger(inbox.workspace) as real, shadow.writing():
+        # The lock is the workspace's: no operation is half done meanwhile.
+        return [*_received(inbox), *_receipts(inbox), *_state(inbox, {SHADOW: shadow, APPLY: real})]
 
 
 def _differ(
@@ -107,13 +102,8 @@ def _receipts(inbox: Inbox) -> Iterator[Difference]:
             code = "unresolved"
         else:
             continue
-        yield _differ(
-            "receipts",
-            code,
-            row["op"],
-            operation=row["n"],
-            **{name: row[name] for name in ("state", "status", "reason")},
-        )
+        found = {name: row[name] for name in ("state", "status", "reason")}
+        yield _differ("receipts", code, row["op"], operation=row["n"], **found)
     for row in inbox.rows("SELECT op FROM receipts WHERE operation NOT IN (SELECT n FROM operations)"):
         yield _differ("receipts", "operation-missing", row["op"])
 

@@ -64,12 +64,8 @@ def fold(events: Sequence[Event]) -> Row | None:
             "time": event.time,
             "session": event.session,
         }
-        row |= {
-            "state": state,
-            "result": said["result"],
-            "event": event.id,
-            "fingerprint": fingerprint(event.id),
-        }
+        row |= {"state": state, "result": said["result"], "event": event.id}
+        row["fingerprint"] = fingerprint(event.id)
     return row
 
 

@@ -1,7 +1,7 @@
 """Labelled messages as JSON Lines: the input of `relay eval`, and the person's own corrections."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -122,26 +122,20 @@ def _expected(row: dict[str, Any], candidates: list[Candidate]) -> tuple[str, st
     return action, task or None
 
 
-def add_correction(workspace: Workspace, job_id: str, message: Message, expect: str) -> None:
-    """Store the person's label for a message, replacing any earlier one."""
-    row = {
-        "job": job_id,
-        "text": message.text,
-        "context": [said._asdict() for said in message.context],
-        "candidates": [candidate._asdict() for candidate in message.candidates],
-        "expect": expect,
-    }
-    correct(workspace, job_id, row)
-
-
-def correct(workspace: Workspace, job_id: str, row: Mapping[str, object] | None) -> None:
-    """With no `row`, the job's label is only removed."""
-    new = [json.dumps(row, ensure_ascii=False).encode()] if row else []
+def correct(workspace: Workspace, job_id: str, message: Message | None = None, expect: str = "") -> None:
+    """Store the person's label for a message in place of any earlier one. With no message, remove it."""
     path, own = workspace.records.root / CORRECTIONS, f'{{"job": "{job_id}"'.encode()
     with locked(workspace.private() / "corrections.lock", workspace.config.limits.lock_seconds):
-        kept = (
-            [line for line in path.read_bytes().splitlines() if not line.startswith(own)]
-            if path.exists()
-            else []
-        )
-        files.write(path, b"\n".join([*kept, *new, b""]))
+        lines = path.read_bytes().splitlines() if path.exists() else []
+        lines = [line for line in lines if not line.startswith(own)]
+        if message:
+            context = [said._asdict() for said in message.context]
+            row = {
+                "job": job_id,
+                "text": message.text,
+                "context": context,
+                "candidates": [],
+                "expect": expect,
+            }
+            lines.append(json.dumps(row, ensure_ascii=False).encode())
+        files.write(path, b"\n".join([*lines, b""]))

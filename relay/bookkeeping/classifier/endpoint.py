@@ -90,13 +90,7 @@ class Endpoint:
     ) -> Completion:
         """One answer, or `Failed`. It retries only with `insist`."""
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        body = {
-            "model": self.settings.model,
-            "messages": messages,
-            "temperature": 0,
-            **self._effort,
-            **options,
-        }
+        body = {"model": self.settings.model, "messages": messages, "temperature": 0} | self._effort | options
         pauses, omissions = list(_PAUSES), _Omissions(self._refused)
         while self._calls_left:
             if self._thinks and insist:
@@ -105,9 +99,8 @@ class Endpoint:
             try:
                 completion = self._call(purpose, sent)
             except Failed as failure:
-                self.is_awkward |= insist and (
-                    failure.reason in (OUT_OF_TOKENS, EMPTY) or failure.status in _REFUSALS
-                )
+                lasting = failure.reason in (OUT_OF_TOKENS, EMPTY) or failure.status in _REFUSALS
+                self.is_awkward |= insist and lasting
                 if not (insist and self._calls_left):
                     raise
                 if failure.reason == OUT_OF_TOKENS and not self._thinks:

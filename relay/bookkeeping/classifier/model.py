@@ -69,9 +69,8 @@ class Model:
         """The probability that the message is work, by the model's first token. None if not given."""
         options: dict[str, Any] = {"max_tokens": 1, "logprobs": True, "top_logprobs": 10}
         try:
-            completion = self.endpoint.complete(
-                "gate", *self._prompt("gate", message), insist=False, **options
-            )
+            prompt = self._prompt("gate", message)
+            completion = self.endpoint.complete("gate", *prompt, insist=False, **options)
         except Failed:
             return None
         weights = {"yes": 0.0, "no": 0.0}
@@ -122,9 +121,8 @@ class Model:
         waits = said["waits_for"] in _WAITS_FOR and said["reason"]
         state = "done" if said["state"] == "verify" and not waits else said["state"]
         ruled = builtin.BuiltIn.reply(message)
-        if (
-            state == "done" and ruled.state == "blocked"
-        ):  # either may hold work back, and neither close it alone
+        # Either may hold work back, and neither close it alone.
+        if state == "done" and ruled.state == "blocked":
             return ruled
         # The books quote the agent, where the rules have found its sentence.
         own_words = ruled.reason if ruled.state == state != "verify" else ""
@@ -132,14 +130,9 @@ class Model:
 
     def _ask(self, purpose: str, message: Message, **fields: Sequence[str]) -> dict[str, str]:
         """The model's value for each field: one of its choices, or any text. Only the first is checked."""
-        shape = {
-            "type": "json_schema",
-            "json_schema": {"name": "answer", "strict": True, "schema": _schema(fields)},
-        }
-        prompt = self._prompt(purpose, message)
-        found = _json_object(
-            self.endpoint.complete(purpose, *prompt, response_format=shape, max_tokens=1024).text
-        )
+        prompt, shape = self._prompt(purpose, message), _response_format(fields)
+        completion = self.endpoint.complete(purpose, *prompt, response_format=shape, max_tokens=1024)
+        found = _json_object(completion.text)
         said = {name: gist(redact(str(found.get(name) or "")), 600) for name in fields}
         first, choices = next(iter(fields.items()))
         for choice in choices:
@@ -163,17 +156,18 @@ class Model:
         return self.template(f"prompts/{purpose}.md"), json.dumps(data, ensure_ascii=False)
 
 
-def _schema(fields: dict[str, Sequence[str]]) -> dict[str, Any]:
+def _response_format(fields: dict[str, Sequence[str]]) -> dict[str, Any]:
     properties = {
         name: {"type": "string", **({"enum": list(choices)} if choices else {"maxLength": 200})}
         for name, choices in fields.items()
     }
-    return {
+    schema = {
         "type": "object",
         "properties": properties,
-        "required": list(fields),
+        "required": [*fields],
         "additionalProperties": False,
     }
+    return {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
 
 
 def _json_object(text: str) -> dict[str, Any]:

@@ -98,12 +98,8 @@ class Trial:
         if not isinstance(self.classifier, Model):
             raise Refused("eval.no-model")
         measured: dict[bool, list[float]] = {True: [], False: []}
-        for case in cases:
-            if (
-                isinstance(case, Case)
-                and case.action in (NOOP, *WORK)
-                and not deciding.screened(case.message.text)
-            ):
+        for case in (case for case in cases if isinstance(case, Case)):
+            if case.action in (NOOP, *WORK) and not deciding.screened(case.message.text):
                 self.classifier.endpoint.begin_message()
                 probability = self.classifier.probability(deciding.in_own_words(case.message))
                 self._require_an_answer()

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import tomllib
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,7 +36,7 @@ class ModelSettings(NamedTuple):
     key: str
     seconds: float
     gate: Gate | None
-    effort: str = ""
+    effort: str
     """Empty for the server's own."""
 
     @property
@@ -63,11 +64,10 @@ def load() -> ModelSettings | None:
     if not values.get("url"):
         return None
     url, model, key = (str(values.get(name, "")).strip() for name in ("url", "model", "key"))
-    settings = ModelSettings(
-        url, model, key, _seconds(values.get("seconds", 30)), _gate(values.get("gate", False))
-    )
+    seconds, gate = _seconds(values.get("seconds", 30)), _gate(values.get("gate", False))
+    settings = ModelSettings(url, model, key, seconds, gate, _effort(values.get("reasoning_effort", "")))
     _check(settings)
-    return settings._replace(effort=_effort(values.get("reasoning_effort", "")))
+    return settings
 
 
 def _saved() -> dict[str, Any]:
@@ -89,11 +89,9 @@ def _invalid(name: str, example: str) -> Unavailable:
 
 
 def _seconds(value: object) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < (seconds := float(str(value))) <= 600:
             return seconds
-    except ValueError:
-        pass
     raise _invalid("seconds", "30 (≤ 600)")
 
 
@@ -112,12 +110,10 @@ def _gate(value: object) -> Gate | None:
         return None
     if written in ("true", "on", "1"):
         return Gate()
-    try:
+    with suppress(ValueError):
         accept, record = map(float, written.split(","))
         if 0 <= accept <= record <= 1:
             return Gate(accept, record)
-    except ValueError:
-        pass
     raise _invalid("gate", "true | false | [0.15, 0.80]")
 
 

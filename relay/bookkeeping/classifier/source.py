@@ -69,6 +69,16 @@ def _prompt(turn: JobContext) -> list[Proposal]:
     return [_create(answer, said)]
 
 
+def as_task(turn: JobContext, title: str) -> Proposal:
+    """The task for a message that a person says was one."""
+    said = noise.own_words(turn.job.text)
+    return _create(Answer(CREATE_TASK, "person", title or builtin.title(_as_seen(turn, said))), said)
+
+
+def _as_seen(turn: JobContext, text: str) -> Message:
+    return deciding.in_own_words(Message(text, session.context(turn)))
+
+
 def _create(answer: Answer, said: str) -> Proposal:
     title = answer.title or titles.as_title(said)
     goal = "" if titles.as_title(said) == title and len(said) <= len(title) + 1 else clip(said, _GOAL_BYTES)
@@ -94,9 +104,8 @@ def _reply(turn: JobContext) -> list[Proposal]:
     if task.state not in OPEN:
         late = Proposal("review", {"key": task.id, "state": DONE, "reason": t("classifier.late", id=task.id)})
         return _second_thoughts(turn, own) if _moved_in_its_turn(turn, own) else [late]
-    overtaken = not task.decided and datetime.fromisoformat(task.updated) > datetime.fromisoformat(
-        turn.job.time
-    )
+    moved, replied = map(datetime.fromisoformat, (task.updated, turn.job.time))
+    overtaken = moved > replied and not task.decided
     if overtaken or task.state == VERIFY or (task.state == BLOCKED and _moved_in_its_turn(turn, own)):
         return []
     return [_outcome(turn, own)]
@@ -164,10 +173,9 @@ def settled(turn: JobContext, kind: str, accepted: bool | None) -> None:
     job = turn.job
     ours = any(op.job == job.n and op.proposal.action == kind for op in turn.operations())
     if ours and accepted is None:
-        cases.correct(turn.workspace, job.id, None)
+        cases.correct(turn.workspace, job.id)
     elif job.kind == spool.PROMPT and job.text and ours:
-        message = deciding.in_own_words(Message(job.text, session.context(turn)))
-        cases.add_correction(turn.workspace, job.id, message, CREATE_TASK if accepted else NOOP)
+        cases.correct(turn.workspace, job.id, _as_seen(turn, job.text), CREATE_TASK if accepted else NOOP)
 
 
 SOURCE = Source(session.NAME, propose, settled=settled)

@@ -14,6 +14,7 @@ from relay.tasks.actions import Via
 from relay.tasks.model import AUTOMATIC, BLOCKED, DOING, DONE
 
 Fields = dict[str, Any]
+Effect = Callable[[Step, Fields], None]
 
 
 def target(proposal: Proposal) -> str:
@@ -89,9 +90,8 @@ def _move(step: Step, fields: Fields) -> None:
 
 
 def _explain(step: Step, fields: Fields) -> None:
-    actions.explain(
-        step.ledger, _task(step), fields["reason"], via=_via(step)._replace(reply=fields.get("reply"))
-    )
+    via = _via(step)._replace(reply=fields.get("reply"))
+    actions.explain(step.ledger, _task(step), fields["reason"], via=via)
 
 
 def _resume(step: Step, fields: Fields) -> None:
@@ -99,37 +99,17 @@ def _resume(step: Step, fields: Fields) -> None:
     (actions.explain if doing else actions.start)(step.ledger, _task(step), fields["reason"], via=_via(step))
 
 
-def _done(step: Step, fields: Fields) -> None:
-    actions.done(step.ledger, _task(step), fields["evidence"], via=_via(step))
-
-
-def _block(step: Step, fields: Fields) -> None:
-    actions.block(step.ledger, _task(step), fields["reason"], fields["resume_when"], via=_via(step))
-
-
-def _unblock(step: Step, _fields: Fields) -> None:
-    actions.start(step.ledger, _task(step), via=_via(step))
-
-
-def _drop(step: Step, fields: Fields) -> None:
-    actions.drop(step.ledger, _task(step), fields["reason"], via=_via(step))
-
-
 def _next(step: Step, fields: Fields) -> None:
     actions.plan(step.ledger, _task(step), fields["next"], owner=fields.get("owner", ""), via=_via(step))
 
 
-def _note(step: Step, fields: Fields) -> None:
-    actions.note(step.ledger, _task(step), fields["note"], via=_via(step))
+def _calls(action: Callable[..., object], *names: str) -> Effect:
+    """An action on the task that `key` names, with these fields as its arguments."""
 
+    def effect(step: Step, fields: Fields) -> None:
+        action(step.ledger, _task(step), *(fields[name] for name in names), via=_via(step))
 
-def _set_state(step: Step, fields: Fields) -> None:
-    """Apply a person's decision, which may set any state."""
-    actions.set_state(step.ledger, _task(step), fields["state"], fields["reason"], via=_via(step))
-
-
-def _handover(step: Step, fields: Fields) -> None:
-    actions.handover(step.ledger, _task(step), fields["target"], via=_via(step))
+    return effect
 
 
 # The other books
@@ -170,16 +150,16 @@ def _revoke(step: Step, fields: Fields) -> None:
     writing.move(step.ledger, "decision", fields["key"], "revoked", fields.get("reason", ""), _via(step))
 
 
-EFFECTS: dict[str, Callable[[Step, Fields], None]] = {
+EFFECTS: dict[str, Effect] = {
     **dict.fromkeys(_ADDS, _add),
     "decision:decided": _decide,
     "decision:revise": _decide,
     "decision:revoke": _revoke,
     "task:assign": _assign,
-    "task:done": _done,
-    "task:block": _block,
-    "task:unblock": _unblock,
-    "task:drop": _drop,
+    "task:done": _calls(actions.done, "evidence"),
+    "task:block": _calls(actions.block, "reason", "resume_when"),
+    "task:unblock": _calls(actions.start),
+    "task:drop": _calls(actions.drop, "reason"),
     "task:next": _next,
     # Only the classifier proposes these.
     "task:create": _create,
@@ -188,9 +168,7 @@ EFFECTS: dict[str, Callable[[Step, Fields], None]] = {
     "task:unread": _explain,
     "task:explain": _explain,
     # These happen only when a person accepts them.
-    "task:handover": _handover,
-    "task:note": _note,
-    "task:sleep": _set_state,
-    "task:wake": _set_state,
-    "task:set": _set_state,
+    "task:handover": _calls(actions.handover, "target"),
+    "task:note": _calls(actions.note, "note"),
+    **dict.fromkeys(("task:sleep", "task:wake", "task:set"), _calls(actions.set_state, "state", "reason")),
 }

@@ -26,10 +26,8 @@ WHERE job IN ({_DUE}) AND NOT EXISTS (SELECT 1 FROM items WHERE operation = oper
 def expire(inbox: Inbox, days: float) -> None:
     oldest = max(time.time() - days * 86400, 0)
     for folder in FOLDERS:
-        with (
-            suppress(FileNotFoundError),
-            os.scandir(inbox.workspace.records.root / PRIVATE / folder) as found,
-        ):
+        path = inbox.workspace.records.root / PRIVATE / folder
+        with suppress(FileNotFoundError), os.scandir(path) as found:
             for file in found:
                 if file.is_file() and file.stat().st_mtime < oldest:
                     os.unlink(file)

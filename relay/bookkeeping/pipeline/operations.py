@@ -14,7 +14,6 @@ from relay.bookkeeping.inbox import items, receipts
 from relay.bookkeeping.inbox.model import Job, Operation, Proposal, Ruling
 from relay.bookkeeping.inbox.store import Inbox, InboxFailed
 from relay.bookkeeping.markers.contract import FORMS
-from relay.bookkeeping.modes import SHADOW_LEDGER
 from relay.bookkeeping.pipeline import effects, row_places, rules, sources
 from relay.bookkeeping.pipeline.failed_writes import PERSISTS
 from relay.ledger import events
@@ -88,12 +87,8 @@ def _attempt(step: Step) -> Ruling | None:
 
 def _borrow_row(step: Step) -> None:
     """Copy in the real row that a marker names, so that its move can be rehearsed."""
-    real, names_a_row = step.turn.real, "expect" in step.proposal.fields
-    if (
-        step.ledger.location == SHADOW_LEDGER
-        and names_a_row
-        and (place := row_places.named(real, step.proposal))
-    ):
+    real, rehearsed = step.turn.real, step.turn.job.shadow and "expect" in step.proposal.fields
+    if rehearsed and (place := row_places.named(real, step.proposal)):
         for event in real.about(rows.subject(place.row)):
             if not step.ledger.get(event.id):
                 step.ledger.put(event.file, events.encode(event))

@@ -69,14 +69,11 @@ def serve(workspace: Workspace, stop: threading.Event) -> None:
         while not stop.is_set():
             pause = POLL_SECONDS
             try:
+                root = workspace.records.root
                 if not workspace.records.exists(SETTINGS):  # it was moved, and any write would make it again
                     inbox.close()
-                elif (
-                    time.monotonic() > due
-                    or envelopes.count(workspace.records.root)
-                    or inbox.stamp() != stamp
-                ):
-                    drain(Workspace(workspace.records.root), wait=False)  # with the settings as they are now
+                elif time.monotonic() > due or envelopes.count(root) or inbox.stamp() != stamp:
+                    drain(Workspace(root), wait=False)  # with the settings as they are now
                     stamp, due = inbox.stamp(), time.monotonic() + RETRY_SECONDS
             except (RelayError, OSError) as error:
                 pause, known, failure = RETRY_SECONDS, failure, operations.described(error)

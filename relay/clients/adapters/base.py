@@ -90,6 +90,11 @@ class Event:
         self.tool_call = ""
         """What tells one call of a tool from the next."""
 
+    def targets(self) -> list[str]:
+        """The files of a write, with links followed."""
+        given = [os.path.join(self.cwd, os.path.expanduser(path)) for path in self.paths if path]
+        return list(dict.fromkeys(map(os.path.realpath, given[:500])))
+
     @property
     def is_notice(self) -> bool:
         """Whether the prompt came from the client, and not from the person."""

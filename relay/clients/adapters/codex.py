@@ -121,6 +121,7 @@ def approvals(file: Path | str, hooks: dict[str, Any]) -> dict[str, str]:
 
     from relay.clients.adapters import commands
 
+    canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
     found = {}
     for event in hooks:
         name = re.sub(r"\B([A-Z])", r"_\1", event).lower()
@@ -129,12 +130,8 @@ def approvals(file: Path | str, hooks: dict[str, Any]) -> dict[str, str]:
             for column, handler in enumerate(list_at(group, "hooks")):
                 if str(file).startswith(base.PLUGIN) or commands.is_ours(text_at(handler, "command")):
                     described = {"event_name": name, "hooks": [{"async": False, **handler}], **matcher}
-                    text = json.dumps(
-                        described, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str
-                    )
-                    found[f"{file}:{name}:{row}:{column}"] = (
-                        f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
-                    )
+                    digest = hashlib.sha256(canonical.encode(described).encode()).hexdigest()
+                    found[f"{file}:{name}:{row}:{column}"] = f"sha256:{digest}"
     return found
 
 

@@ -42,10 +42,8 @@ class Gemini(base.Client):
             if event.text.startswith("<hook_context>"):
                 event.text = event.text.partition("</hook_context>")[2].lstrip()
         elif event.trigger == base.AFTER_WRITE and at(payload, "tool_response", "error"):
-            event.trigger, event.text = (
-                base.WRITE_FAILED,
-                text_at(payload, "tool_response", "error", "message"),
-            )
+            event.trigger = base.WRITE_FAILED
+            event.text = text_at(payload, "tool_response", "error", "message")
         else:
             event.text = text_at(payload, "prompt_response")
 
@@ -62,9 +60,8 @@ class Gemini(base.Client):
         return [os.path.join(self.home(), ".gemini", "tmp"), *(os.path.join(root, it) for it in chosen if it)]
 
     def instructions(self, root: Path) -> Path | None:
-        named = next(
-            filter(None, (at(found, "context", "fileName") for _, found in self._layers(root))), None
-        )
+        chosen = (at(found, "context", "fileName") for _, found in self._layers(root))
+        named = next(filter(None, chosen), None)
         names = list(map(str, named)) if isinstance(named, list) else [str(named or "GEMINI.md")]
         return base.first_file(root, *sorted(names, key=lambda name: name != "AGENTS.md"))
 

@@ -49,10 +49,8 @@ class OpenCode(base.Client):
             event.turn = text_at(payload, "output", "message", "id")
         elif trigger == base.TURN_END:
             said = [text for text in list_at(payload, "said") if isinstance(text, str)]
-            event.pieces = [
-                *((base.AGENT, None, text) for text in said),
-                (base.TOOL, None, at(payload, "shown")),
-            ]
+            event.pieces = [(base.AGENT, None, text) for text in said]
+            event.pieces.append((base.TOOL, None, at(payload, "shown")))
             event.text, event.can_continue = "".join(said[-1:]), bool(at(payload, "can_continue"))
         else:
             event.text = text_at(part, "state", "error")

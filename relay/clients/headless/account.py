@@ -13,7 +13,7 @@ from relay.clients.headless import failures
 
 # Gemini names an error, and its HTTP status, only in the dump that it prints before its record.
 _DUMPED = re.compile(r"\b(?P<name>(?:Terminal|Retryable)QuotaError): |^status: (?P<status>\d{3}),?$")
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class Usage(NamedTuple):
@@ -60,7 +60,7 @@ class Account:
             # Clients change their records, and a turn must outlive one that has another shape.
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 self._read(self, json.loads(line))
-        elif text := _COLOURS.sub("", line[:2000]).strip():
+        elif text := COLOURS.sub("", line[:2000]).strip():
             self._plain.append(text)
             if self._read is _gemini and (found := _DUMPED.search(text)):
                 self.error_name = found["name"] or self.error_name

@@ -44,13 +44,11 @@ class HookCall:
     @classmethod
     def of(cls, client: Client, event: Event, scope: str) -> HookCall | None:
         event.cwd = event.cwd or os.getcwd()
-        event.session, event.turn = (
-            stamps.safe_name(event.session),
-            stamps.safe_name(event.turn or "") or None,
-        )
+        event.session = stamps.safe_name(event.session)
+        event.turn = stamps.safe_name(event.turn or "") or None
         inside = root.nearest(event.cwd) or _project_workspace()
         if not inside and event.trigger == base.BEFORE_WRITE:  # a session outside may write into one
-            inside = next(filter(None, _workspaces_of(event).values()), None) or _around(event.cwd)
+            inside = next(filter(None, workspaces_of(event).values()), None) or _around(event.cwd)
         folder = inside or home_ledger.find()
         if folder and not event.session:
             raise ValueError(f"{event.name} names no session")
@@ -86,14 +84,6 @@ class HookCall:
         settings = config.load(Path(self.root))
         limits = settings.limits._replace(lock_seconds=LOCK_SECONDS)
         return Workspace(Path(self.root), settings._replace(limits=limits))
-
-    def targets(self) -> list[str]:
-        """The files of a write, with links followed."""
-        return _targets(self.event)
-
-    def owners(self) -> dict[str, str | None]:
-        """The workspace of each of those files."""
-        return _workspaces_of(self.event)
 
     def inside(self, path: str) -> str | None:
         """A real path, from the top of the code. None if it is elsewhere."""
@@ -151,13 +141,9 @@ def _project_workspace() -> str | None:
     return root.nearest(started_in) if started_in else None
 
 
-def _targets(event: Event) -> list[str]:
-    given = (os.path.join(event.cwd, os.path.expanduser(path)) for path in event.paths if path)
-    return list(dict.fromkeys(map(os.path.realpath, list(given)[:500])))
-
-
-def _workspaces_of(event: Event) -> dict[str, str | None]:
-    return {target: _around(os.path.dirname(target)) for target in _targets(event)}
+def workspaces_of(event: Event) -> dict[str, str | None]:
+    """The workspace of each file that is written."""
+    return {target: _around(os.path.dirname(target)) for target in event.targets()}
 
 
 def _around(folder: str) -> str | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from relay.base.root import LEDGER, checkout_of
+from relay.base.root import LEDGER
 from relay.base.text import clip, t
-from relay.clients.hooks.hook_call import HookCall
+from relay.clients.hooks.hook_call import HookCall, workspaces_of
 from relay.play import state_line
 
 README = "README.md"
@@ -15,7 +15,7 @@ RULES_BYTES = 1800
 
 def objection(call: HookCall) -> str | None:
     """Each file is judged by the workspace that holds it, wherever the agent's shell is."""
-    owners = call.owners()
+    owners = workspaces_of(call.event)
     for judge in (call, *call.in_workspaces(*owners.values())):
         held = (judge.inside(target) for target, owner in owners.items() if owner == judge.root)
         paths = [path for path in held if path]
@@ -32,7 +32,7 @@ def _only_looking(call: HookCall, _paths: list[str]) -> str | None:
 
 def _clients_own(call: HookCall) -> bool:
     """Whether all that is written is the client's own, such as a plan. No folder around the project is."""
-    checkout, targets = os.path.join(checkout_of(call.root), ""), call.targets()
+    checkout, targets = os.path.join(call.checkout, ""), call.event.targets()
     folders = (os.path.join(os.path.realpath(folder), "") for folder in call.client.own_folders(checkout))
     own = tuple(folder for folder in folders if not checkout.startswith(folder))
     return bool(targets) and all(target.startswith(own) for target in targets)
@@ -74,7 +74,7 @@ _RULES = (_only_looking, _an_event, _without_the_ball, _a_signed_document)
 def folder_rules(call: HookCall) -> str:
     """The README of each folder that this session writes to for the first time."""
     shown: list[str] = []
-    for target in call.targets():
+    for target in call.event.targets():
         readme = os.path.realpath(os.path.join(os.path.dirname(target), README))
         name = call.inside(readme)
         if name and readme != target and os.path.isfile(readme) and len(shown) < 3 and call.first(name):

@@ -403,6 +403,13 @@ def test_review_and_unrecorded_are_settled_with_one_command_and_join_the_local_s
     assert [scores[count] for count in ("total", "work", "missed", "review")] == [3, 2, 1, 2]
 
 
+def test_an_accepted_message_is_titled_and_cut_like_any_other(talk):
+    talk.user("<system-reminder>Open: a.py</system-reminder>Thanks! dark mode. Just sharing" + " la" * 900)
+    talk.project.relay("inbox", "accept", talk.items()[0]["id"])
+    (task,) = talk.tasks()
+    assert task.title.startswith("dark mode") and task.goal.startswith("Thanks!") and len(task.goal) <= 1000
+
+
 @pytest.mark.parametrize("said", ["dark mode", "终于周五了"])
 def test_written_files_settle_a_doubt(talk, said):
     prompt = talk.envelope("prompt", said)
