@@ -31,6 +31,22 @@ _PRONOUN = cue(r"""
 _OPEN_QUESTION = cue(r"""
     wh\w+ | how | or | specify | choose | pick | provide | 选择 | 指定 | 提供 | 什么 | 哪 | 还是 | 多少 | 怎么
 """)
+_PICKS = cue("""
+    ^(?:(?:please|just|then|let's) )*(?:use|go with|pick|choose|i(?:'d| would)? prefer) | please$
+    ^[那就]*(?:用(?!户)|选(?!项))
+""")
+# What a sentence has and a name lacks: a subject, a verb, or an object after one.
+_MAKES_A_SENTENCE = cue(r"""
+    i | we | it's | is | are | was | were | has | have | gets? | not | never | [我太别] | 了$
+    (?!(?:in|on|at|of|for|from|to|with|under|and|all) )[a-z]+ (?:the|an?|my|our) | [改加删做][成个上掉]
+""")
+_LONGEST_NAME = 6
+_PUTS_IT_OFF = cue(r"""
+    ^(?:i )?(?:don'?t know|dunno|(?:have )?no idea) | ^(?:i'?m )?not (?:sure|today) | get back to you
+    ^(?:i'?ll|i need to|let me) (?:ask|check with|think|find out) | ^just a (?:sec|min|mom)\w*
+    ^我?[还也]?(?:不知道|不确定|不清楚|没想好) | ^[等让]我 | ^我[去先]?问[一问下]
+""")
+_RULES_OUT = cue("^not | ^neither | ^none | ^先?别(?![忘的])")
 _RETRY = cue("(?:(?:please|so|now) )*(?:try (?:it )?again|retry) | 你?[再重]试(?:试|一[次下])?吧?")
 _ASKS_TO_GO_AHEAD = cue("sure | ok(?:ay)? | confirm | proceed | continue | go ahead | 确[认定] | 继续 | 执行")
 _IN_OR_OUT = cue("""
@@ -44,12 +60,14 @@ def read(message: Message) -> Answer | None:
     """None for any other message."""
     if len(message.text) > _LONGEST or noise.steers_the_books(message.text):
         return None
-    said = clauses(message.text)
+    said = ["no" if clause in ("不", "不是") else clause for clause in clauses(message.text)]
     own = [clause for clause in said if chatter.kinds(clause) is None]
     if own and all(map(_CHORE.fullmatch, own)):
         # At a session's start, no earlier task accounts for what is committed.
         return Answer(NOOP if message.context or message.candidates else REQUEST_REVIEW, "chore")
     task = message.current
+    if message.waits and said and _PUTS_IT_OFF.search(said[0]) and all(map(_is_a_name, said[1:])):
+        return Answer(NOOP, "put-off")
     if message.waits and _declines(message, said, own):
         return Answer(NOOP, "called-off", task=task and task.id)
     if not task or links.changes_subject(message.text):
@@ -71,10 +89,12 @@ def resumed(message: Message, answer: Answer) -> Answer:
 
 
 def _declines(message: Message, said: list[str], own: list[str]) -> bool:
-    if own:
-        return all(map(other_work.only_calls_it_off, own))
     asked = offers.question(message.last_reply) or offers.offer(message.last_reply)
-    return bool(asked) and chatter.kinds_in(said) & {"refusal", "assent"} == {"refusal"}
+    if not own:
+        return bool(asked) and chatter.kinds_in(said) & {"refusal", "assent"} == {"refusal"}
+    if asked and len(own) == 1 and _RULES_OUT.search(own[0]):
+        return not (work_signs.is_defect(own[0]) or _IN_OR_OUT.fullmatch(own[0]))
+    return all(map(other_work.only_calls_it_off, own))
 
 
 def _leaves_out_a_detail(message: Message, task: Candidate, own: list[str]) -> bool:
@@ -114,11 +134,17 @@ def _answers(message: Message, task: Candidate, said: list[str], own: list[str])
 
 
 def _gives_what_was_asked(reply: str, task: Candidate, own: list[str]) -> bool:
-    """Terms answer any question. "Which?" is also answered by all but an order or a fault."""
+    """A limit answers any question, and a name answers "which?"."""
     asked = plain(offers.wish_to_know(reply))
-    if not (asked or offers.offer(reply)) or any(map(work_signs.is_general, own)):
+    if not (asked or offers.offer(reply)) or any(map(work_signs.is_question, own)):
         return False
-    if other_work.sets_terms(own[0], f"{task.title}\n{asked}"):
-        return bool(asked) or not work_signs.is_order(own[0])
-    states = not any(other_work.is_order(one) or work_signs.is_defect(one) for one in own)
-    return states and len(own) <= 3 and bool(_OPEN_QUESTION.search(asked))
+    if other_work.narrows(own[0], f"{task.title}\n{asked}"):
+        return not work_signs.is_defect(own[0])
+    return bool(_OPEN_QUESTION.search(asked)) and len(own) <= 3 and all(map(_is_a_name, own))
+
+
+def _is_a_name(clause: str) -> bool:
+    """ "The second one" and "use the replica", but nothing that is said of something."""
+    name = _PICKS.sub("", clause).strip()
+    states = work_signs.is_request(name) or work_signs.is_defect(name) or _MAKES_A_SENTENCE.search(name)
+    return not states and len(re.findall("[一-鿿]{1,2}|[^ 一-鿿]+", name)) <= _LONGEST_NAME

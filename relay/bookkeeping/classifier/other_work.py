@@ -17,11 +17,11 @@ _INQUIRES = cue(r"""
 # These say how to do the task, and so may name something new.
 _CHOOSES = cue("""
     ^(?:(?:please|just|then|let's) )*(?:use|keep|try|retry|go with|pick|choose|include)
-    ^i(?:'d| would)? prefer | ^[那就]*(?:[用选]|[改换][用成]|保留|包含|按) | 重试 | 再试 | 试试
+    ^i(?:'d| would)? prefer | ^[那就]*(?:用(?!户)|选(?!项)|[改换][用成]|保留|包含) | 重试 | 再试 | 试试
 """)
 _NARROWS = cue("""
-    ^(?:(?:no|yes|please|then) )*(?:only|just|all(?! right)|everything|none|except|without|not) | only$
-    ^[那就先]*(?:只|仅|除了|全部|所有) | 就[行好够](?:了|啦)?$ | 即可$
+    ^(?:(?:no|yes|please|then) )*(?:only|just(?! a )|all (?:of|but|except)|everything (?:but|except)|except)
+    only$ | ^[那就先]*(?:只(?!是)|仅|除了) | 就[行好够](?:了|啦)?$ | 即可$
 """)
 _GOES_ON = cue("""
     go ahead | do | go | carry on | continue | proceed | resume | finish | fix | redo | rework | keep | try
@@ -44,14 +44,9 @@ def only_goes_on(clause: str) -> bool:
     return bool(_GOES_ON.search(clause)) and _names_nothing(_GOES_ON.sub(" ", clause))
 
 
-def sets_terms(clause: str, agreed: str) -> bool:
-    """Whether it says how, or how much of it, to do what was agreed: "use UTC", "only the paid ones"."""
-    return bool(_CHOOSES.search(clause) or (_NARROWS.search(clause) and not _new_verbs(clause, agreed)))
-
-
-def is_order(clause: str) -> bool:
-    """ "Postgres please" is none."""
-    return work_signs.is_request(clause.removesuffix(" please"))
+def narrows(clause: str, agreed: str) -> bool:
+    """Whether it says how much of what was agreed is to be done: "only the paid ones"."""
+    return bool(_NARROWS.search(clause)) and not _new_verbs(clause, agreed)
 
 
 def _new_verbs(text: str, agreed: str) -> bool:
@@ -68,7 +63,8 @@ def is_asked_for(message: Message, task: Candidate) -> bool:
         return True
     reply = message.last_reply[-1500:]
     offer = offers.offer(reply)
-    orders = [clause for clause in said if chatter.kinds(clause) is None and is_order(clause)]
+    own = (clause for clause in said if chatter.kinds(clause) is None)
+    orders = [clause for clause in own if work_signs.is_request(clause.removesuffix(" please"))]
     if any(links.complains(clause) for clause in said if clause not in orders):
         return False
     # "It failed. Shall I write a report?" A yes to that does not finish what failed.
@@ -84,7 +80,7 @@ def is_asked_for(message: Message, task: Candidate) -> bool:
 
 def _strays(order: str, agreed: str, mentioned: str = "") -> bool:
     """Whether it has a verb that was not agreed on, or an object that nobody has mentioned."""
-    if sets_terms(order, agreed) or offers.goes_ahead(order):
+    if _CHOOSES.search(order) or narrows(order, agreed) or offers.goes_ahead(order):
         return False
     rest = _GOES_ON.sub(" ", order)
     return _new_verbs(rest, agreed) or bool(links.terms(rest) - links.terms(f"{agreed}\n{mentioned}"))

@@ -11,6 +11,7 @@ from relay.bookkeeping.classifier import (
     cases,
     deciding,
     noise,
+    off_record,
     recorded_by_agent,
     session,
     titles,
@@ -45,6 +46,8 @@ def _prompt(turn: JobContext) -> list[Proposal]:
     job = turn.job
     if not noise.own_words(job.text):
         turn.audit("internal_prompt", clip(job.text, 200))
+        return []
+    if job.text == off_record.PLACEHOLDER:
         return []
     if job.envelope.get("phrase") or recorded_by_agent.by_the_agent(turn, job):
         turn.audit("accounted_for")

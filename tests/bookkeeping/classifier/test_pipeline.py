@@ -76,6 +76,11 @@ def test_the_next_request_closes_nothing(talk, reply, state, request_):
         ("Which database should I use?", "Could you list the databases"),
         ("Which database should I use?", "The checkout page is broken"),
         ("Which database should I use?", "What is a replica"),
+        ("Which database should I use?", "the navbar overlaps the logo"),
+        ("Which database should I use?", "use a bigger font on the login page"),
+        ("Which database should I use?", "not sure yet"),
+        ("迁到哪个库？", "用户列表加个搜索"),
+        ("迁到哪个库？", "不知道"),
         ("Shall I run it?", "dark mode"),
         ("Shall I run it?", "Just show me the script"),
         ("要执行吗？", "只检查一下语法"),
@@ -180,7 +185,13 @@ def test_an_answer_or_a_complaint_goes_on_with_the_open_task(talk, reply, answer
 
 @pytest.mark.parametrize(
     ("asked", "said"),
-    [("Shall I run it on production?", "no"), ("要包含已取消的订单吗？", "不用了"), (WAITS, "don't run it")],
+    [
+        ("Shall I run it on production?", "no"),
+        ("要包含已取消的订单吗？", "不用了"),
+        ("要执行吗？", "不"),
+        ("Shall I run it on production?", "not on production"),
+        (WAITS, "don't run it"),
+    ],
 )
 def test_a_no_is_noted_on_the_task_and_nothing_that_follows_finishes_it(talk, asked, said):
     talk.user("Write the migration")
@@ -269,6 +280,7 @@ def test_nothing_of_a_turn_off_the_record_is_kept(talk, kind, prompt_first):
         talk.send(envelope)
     files = (path for path in talk.project.root.rglob("*") if path.is_file())
     assert [path for path in files if b"Octember" in path.read_bytes()] == []
+    assert talk.items("unrecorded") == []
 
 
 def test_a_second_reply_that_takes_the_first_back_goes_to_review(talk):
