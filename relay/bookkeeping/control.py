@@ -66,7 +66,7 @@ def pause(inbox: Inbox, reason: str = "") -> None:
 
 
 def resume(inbox: Inbox) -> None:
-    if inbox.get("paused") is not None:
+    if inbox.paused():
         with inbox.writing(durable=True):
             inbox.set("paused", None)
             inbox.audit(None, "resumed")

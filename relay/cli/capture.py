@@ -52,7 +52,7 @@ def drain(detached: bool) -> None:
 
 def _show_drained(inbox: Inbox, done: Counter[str]) -> None:
     counts = {name: done[name] for name in ("jobs", "operations", "failed")}
-    paused = inbox.get("paused") is not None
+    paused = inbox.paused()
     rows = [t("capture.drained", **counts)]
     if done["failed"]:
         rows.append(t("capture.drain-failed", **counts))

@@ -36,4 +36,4 @@ def page(baton: Baton, query: Mapping[str, str]) -> dict[str, Any]:
 def pause_mark(inbox: Inbox) -> str:
     """Tells one pause from the next."""
     latest = inbox.value("SELECT max(n) FROM audit WHERE kind = 'paused'")
-    return "running" if inbox.get("paused") is None else f"paused:{latest}"
+    return f"paused:{latest}" if inbox.paused() else "running"

@@ -112,7 +112,7 @@ def test_settle_the_inbox_and_decide(project, serve, visit):
     )
     press(page, "This was a task")
     outcome(page, "applied", "Recorded: TASK-")
-    assert "Good morning!" in project.relay("task", "list").stdout
+    assert "doing  Good morning\n" in project.relay("task", "list").stdout
 
     page.get_by_role("link", name="Quarantined").click()
     press(page, "Dismiss")

@@ -61,7 +61,7 @@ def _conversation(inbox: Inbox, turns: dict[tuple[str, str], list[Job]]) -> Iter
         yield f"\n## {t('reconcile.turn', language, turn=number, session=sessions.index(session) + 1)}\n"
         for job in jobs:
             who = t("reconcile.user" if job.kind == spool.PROMPT else "reconcile.agent", language)
-            said = parser.without_markers("\n\n".join(job.envelope.get("messages") or [job.text])).strip()
+            said = parser.without_markers("\n\n".join(job.messages)).strip()
             yield f"\n{who}\n\n" + "".join(f"> {line}\n" for line in said.splitlines())
         own = (line for line in writes if (line.get("session"), line.get("turn")) == (session, turn))
         if results := dict.fromkeys(f"- {one_line(line['path'])}: {line['result']}\n" for line in own):

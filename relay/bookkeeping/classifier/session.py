@@ -62,12 +62,12 @@ def message(turn: JobContext, made: list[Made]) -> Message:
     }
     now = datetime.fromisoformat(turn.job.time)
     candidates = sorted((task for task in created if created[task] <= now), key=created.__getitem__)
-    last = made[-1].task if made else None
-    if last and last.state in OPEN:  # it may be an older one that was resumed
-        candidates.sort(key=lambda task: task.id == last.id)
-    finished = Candidate(last.id, last.title) if last and last.state == DONE else None
-    message = Message(turn.job.text, context(turn), candidates, finished)
-    just_before = [job.turn for job in turn.earlier(1)]
-    if last and last.state in OPEN and made[-1].prompt.turn in just_before:
-        return message._replace(current=Candidate(last.id, last.title), waits=last.state in (VERIFY, BLOCKED))
+    if not made:
+        return Message(turn.job.text, context(turn), candidates)
+    task, prompt = made[-1]
+    last = Candidate(task.id, task.title)
+    candidates.sort(key=last.__eq__)  # it may be an older one that was resumed
+    message = Message(turn.job.text, context(turn), candidates, last if task.state == DONE else None)
+    if task.state in OPEN and prompt.turn in [job.turn for job in turn.earlier(1)]:
+        return message._replace(current=last, waits=task.state in (VERIFY, BLOCKED))
     return message

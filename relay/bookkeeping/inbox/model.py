@@ -29,6 +29,10 @@ class Job(NamedTuple):
         return str(self.envelope.get("text", ""))
 
     @property
+    def messages(self) -> list[str]:
+        return self.envelope.get("messages") or [self.text]
+
+    @property
     def shadow(self) -> bool:
         return self.mode == SHADOW
 

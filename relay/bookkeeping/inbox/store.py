@@ -148,6 +148,9 @@ class Inbox:
         mode = self.get("mode")
         return mode, self.get("batch") if mode == SHADOW else 0
 
+    def paused(self) -> bool:
+        return self.get("paused") is not None
+
     def stamp(self) -> int:
         """A counter that goes up with every write."""
         return int(self.get("stamp"))

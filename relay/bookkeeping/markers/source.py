@@ -10,8 +10,7 @@ from relay.bookkeeping.markers import parser
 
 
 def proposals(job: Job, tags: Sequence[str] = ()) -> list[Proposal]:
-    messages = job.envelope.get("messages") or [job.text]
-    return [found for message in messages for found in _proposals(parser.parse(message, tags), job.session)]
+    return [found for said in job.messages for found in _proposals(parser.parse(said, tags), job.session)]
 
 
 def _proposals(found: parser.Parsed, session: str) -> Iterator[Proposal]:

@@ -120,14 +120,11 @@ class _Worker:
 
     def run(self) -> None:
         unresolved = "WHERE state IN ('pending', 'reconcile_required') ORDER BY n"
-        for operation in [] if self.paused() else self.inbox.operations(unresolved):
+        for operation in [] if self.inbox.paused() else self.inbox.operations(unresolved):
             self.carry_out(self.turn(self.inbox.job(operation.job)), operation)
         self.work_through_jobs()
         failed_writes.close_mended(self.inbox)
         expiry.expire(self.inbox, self.settings.keep_days)
-
-    def paused(self) -> bool:
-        return self.inbox.get("paused") is not None
 
     def work_through_jobs(self) -> None:
         following = (
@@ -140,7 +137,7 @@ class _Worker:
                 intake.take_in(self.inbox)
                 look_at, newest = time.monotonic() + POLL_SECONDS, _newest(self.inbox)
                 cursor, self.newest = cursor if newest == self.newest else _START, newest
-            found = [] if self.paused() else self.inbox.rows(following, *cursor)
+            found = [] if self.inbox.paused() else self.inbox.rows(following, *cursor)
             if not found:
                 return
             cursor = found[0]["stage"], found[0]["time"], found[0]["n"]
