@@ -3,11 +3,13 @@
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests import fork_server
+from tests.depth import FULL
 from tests.project import ASIDE, GREET, REPORT, Project
 
 sys.dont_write_bytecode = False  # or pytest compiles every test again on each run
@@ -31,7 +33,19 @@ INHERITED = (
 )
 
 
+def pytest_configure():
+    """Temporary files go to memory where there is room. The real clients' sandboxes hide that folder."""
+    memory = "/dev/shm"
+    if sys.platform != "linux" or {"TMPDIR", "RELAY_TEST_CLIENTS"} & set(os.environ):
+        return
+    if os.access(memory, os.W_OK):
+        found = os.statvfs(memory)
+        if found.f_bavail * found.f_frsize > 2**31 and not found.f_flag & os.ST_NOEXEC:
+            os.environ["TMPDIR"] = tempfile.tempdir = memory
+
+
 def pytest_runtest_setup(item):
+    fork_server.stand_ins = not (FULL or item.get_closest_marker("spawns"))
     other = "posix" if sys.platform == "win32" else "windows"
     if item.get_closest_marker(other):
         pytest.skip(f"for {other} only")
@@ -54,7 +68,7 @@ def _clean_environment(tmp_path_factory):
         patch.setenv("LANG", os.environ.get("RELAY_TEST_LOCALE", "C.UTF-8"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("RELAY_DEVICE", "desk")
-        _new_home(tmp_path_factory, patch)
+        _move_home(tmp_path_factory.mktemp("home"), patch)
         with fork_server.serving():
             yield
 
@@ -73,13 +87,29 @@ def _chosen_git(tmp_path_factory, patch):
     return [str(folder)]
 
 
+@pytest.fixture
+def _scratch(request, tmp_path_factory):
+    """Kept only after a failure. To choose a name, pytest would list all the others, or use one twice."""
+    failures = request.session.testsfailed
+    folder = Path(tempfile.mkdtemp(prefix="", dir=tmp_path_factory.getbasetemp()))
+    yield folder
+    if request.session.testsfailed == failures:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def tmp_path(_scratch):
+    (_scratch / "test").mkdir()
+    return _scratch / "test"
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    return _new_home(tmp_path_factory, monkeypatch)
+def home(_scratch, monkeypatch):
+    (_scratch / "home").mkdir()
+    return _move_home(_scratch / "home", monkeypatch)
 
 
-def _new_home(tmp_path_factory, patch):
-    folder = tmp_path_factory.mktemp("home")
+def _move_home(folder, patch):
     (folder / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
         "[maintenance]\nauto = false\n[core]\nfsync = none\n"

@@ -1,89 +1,74 @@
 """Runs `relay` in a fork of a process that has imported it already. Importing is most of a command's time.
 
 Each call is still `relay.cli:main` in a process of its own, with its own arguments, folder, environment,
-pipes and exit code. RELAY_TEST_SPAWN=1 starts the installed program every time instead.
+pipes and exit code. Where such a call, a shell or git starts relay in turn, it finds `stand_in.py`, which
+asks for a fork too. What a test starts with `subprocess` is the installed program, all the way down.
 """
 
-import atexit
-import gc
-import importlib
 import os
-import pickle
-import pkgutil
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import threading
-import time
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
-# Python and relay's imports read these only once, so a call that changes one needs a real start.
-READ_AT_START = ("PATH", "PYTHON", "LANG", "LC_", "GIT_")
-# Their optional dependencies would make every fork slower.
-NOT_PRELOADED = ("relay.__main__", "relay.web.", "relay.mcp.")
+from tests import stand_in
 
 TEXT = {"encoding": "utf-8", "errors": "replace"}
+INSTALLED = os.path.dirname(sys.executable)
+PYTHON = sys.executable
 
-_idle = []
-_lock = threading.Lock()
-
-
-def run(argv, cwd, env, stdin):
-    """As `subprocess.run`. What no server can take, as from a second thread, is started the plain way."""
-    with _lock:
-        fits = _idle and argv[0] == "relay" and _at_start(env) == _idle[-1].at_start
-        server = _idle.pop() if fits else None
-    if not server:
-        return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, **TEXT)
-    result = server.run(argv, cwd, env, stdin)  # one that was interrupted is not used again
-    _idle.append(server)
-    return result
+stand_ins = True
+"""Without them, only the process that a test asks for is a fork."""
+_folder = None
 
 
-@contextmanager
-def serving():
-    if sys.platform != "linux" or os.environ.get("RELAY_TEST_SPAWN") or os.environ["LANG"] != "C.UTF-8":
-        yield
-        return
-    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    command = [sys.executable, "-P", __file__, str(theirs.fileno())]
-    # Pipes, since each fork keeps the stream objects that Python makes of them.
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, pass_fds=[theirs.fileno()], **pipes), ours:
-        theirs.close()
-        _idle.append(_Server(ours))
-        yield
-        _idle.clear()
+def run(argv, cwd, env, stdin, fork=False):
+    """As `subprocess.run`. With `fork`, a `python -c` may be one too."""
+    if argv[0] in ("relay", "sh", "git") or fork:
+        env = with_stand_ins(env)
+    if _folder and (fork or (argv[0] == "relay" and _first_relay(env) in (_folder, INSTALLED))):
+        program = PYTHON if fork else f"{INSTALLED}/relay"
+        if done := _forked(
+            [program, *argv[1:]], cwd, {**env, "RELAY_TEST_FORK": "1"} if fork else env, stdin
+        ):
+            return subprocess.CompletedProcess(argv, *done)
+    return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, **TEXT)
 
 
-def _at_start(env):
-    return {name: value for name, value in env.items() if name.startswith(READ_AT_START)}
+def with_stand_ins(env):
+    """The environment with the stand-ins on its PATH, just before the installed programs."""
+    if not (_folder and stand_ins and INSTALLED in (folders := env["PATH"].split(os.pathsep))):
+        return env
+    folders.insert(folders.index(INSTALLED), _folder)
+    return {**env, "PATH": os.pathsep.join(folders)}
 
 
-class _Server:
-    def __init__(self, channel):
-        self.channel, self.at_start, self.program = channel, _at_start(os.environ), shutil.which("relay")
+def python():
+    """A Python that runs relay's modules in a fork."""
+    return f"{_folder}/{stand_in.PYTHON}" if _folder and stand_ins else PYTHON
 
-    def run(self, argv, cwd, env, stdin):
-        (its_in, our_in), (our_out, its_out), (our_err, its_err) = os.pipe(), os.pipe(), os.pipe()
-        request = pickle.dumps(([self.program, *argv[1:]], cwd, env))
-        socket.send_fds(self.channel, [request], [its_in, its_out, its_err])
-        for descriptor in (its_in, its_out, its_err):
-            os.close(descriptor)
-        pid = int(self.channel.recv(16))
-        threads = ThreadPoolExecutor()
-        threads.submit(_write, our_in, stdin)
-        reading = [threads.submit(_read, descriptor) for descriptor in (our_out, our_err)]
-        threads.shutdown(wait=False)
-        try:
-            code = int(self.channel.recv(16))
-        except BaseException:
-            os.kill(pid, signal.SIGKILL)
-            raise
-        return subprocess.CompletedProcess(argv, code, *(stream.result() for stream in reading))
+
+def _first_relay(env):
+    return os.path.dirname(shutil.which("relay", path=env["PATH"]) or "")
+
+
+def _forked(argv, cwd, env, stdin):
+    (its_in, our_in), (our_out, its_out), (our_err, its_err) = os.pipe(), os.pipe(), os.pipe()
+    channel, pid = stand_in.ask(_folder, argv, str(cwd), env, (its_in, its_out, its_err))
+    for descriptor in (its_in, its_out, its_err):
+        os.close(descriptor)
+    threads = ThreadPoolExecutor()
+    threads.submit(_write, our_in, stdin)
+    reading = [threads.submit(_read, descriptor) for descriptor in (our_out, our_err)]
+    threads.shutdown(wait=False)
+    try:
+        return pid and (int(channel.recv(16)), *(stream.result() for stream in reading))
+    finally:
+        channel.close()  # after an interruption, this ends the fork
 
 
 def _write(descriptor, text):
@@ -96,60 +81,30 @@ def _read(descriptor):
         return pipe.read()
 
 
-def _preload():
-    import relay
-
-    for module in pkgutil.walk_packages(relay.__path__, "relay."):
-        if not module.name.startswith(NOT_PRELOADED):
-            with suppress(Exception):  # the command that needs the module fails on it again
-                importlib.import_module(module.name)
-    for name in ("encodings.ascii", "encodings.utf_8_sig", "tomllib"):
-        importlib.import_module(name)
-    gc.freeze()
-
-
-def _serve(channel):
-    """Returns only in a fork, which is then ready to be relay."""
-    while True:
-        request, streams, _, _ = socket.recv_fds(channel, 1 << 18, 3)
-        if not request:
-            sys.exit()
-        if not (pid := os.fork()):
-            break
-        for descriptor in streams:
-            os.close(descriptor)
-        channel.send(b"%d" % pid)
-        channel.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-    channel.close()
-    for number, descriptor in enumerate(streams):
-        os.dup2(descriptor, number)
-        os.close(descriptor)
-    sys.argv, cwd, env = pickle.loads(request)
-    sys.orig_argv = [sys.executable, *sys.argv]
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(env)
-    time.tzset()
+@contextmanager
+def serving():
+    global _folder
+    if sys.platform != "linux" or os.environ.get("RELAY_TEST_SPAWN") or os.environ["LANG"] != "C.UTF-8":
+        yield
+        return
+    with tempfile.TemporaryDirectory(prefix="forks-") as folder, ExitStack() as servers:
+        for name in ("relay", "relay-handoff", stand_in.PYTHON):
+            Path(folder, name).write_text(f"#!{PYTHON} -IS\n{Path(stand_in.__file__).read_text()}")
+            Path(folder, name).chmod(0o755)
+        with suppress(OSError):  # a space in Python's path, or a folder that allows no program or socket
+            subprocess.run([f"{folder}/{stand_in.PYTHON}", "-V"], capture_output=True, check=True)
+            for name in ("plain", "web", "mcp", "model"):
+                servers.enter_context(_start(folder, name))
+            _folder = folder
+        yield
+        _folder = None
 
 
-def _be_relay():
-    """Ends as Python does, but without taking every module apart, which would double the time."""
-    from relay.cli import main
-
-    try:
-        main()
-    except SystemExit as end:
-        if not isinstance(end.code, int):
-            raise
-        code = end.code
-    threading._shutdown()
-    atexit._run_exitfuncs()
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(code)
-
-
-if __name__ == "__main__":
-    _preload()
-    _serve(socket.socket(fileno=int(sys.argv[1])))
-    _be_relay()
+def _start(folder, name):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+        listener.bind(f"{folder}/{name}")
+        listener.listen()
+        command = [PYTHON, "-P", Path(__file__).with_name("forks.py"), folder, name, str(listener.fileno())]
+        # Pipes, since each fork keeps the stream objects that Python makes of them.
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(command, pass_fds=[listener.fileno()], **pipes)

@@ -52,9 +52,9 @@ class Project:
         self.root = Path(root)
         self.root.mkdir(parents=True, exist_ok=True)
 
-    def run(self, *argv, code=0, stdin=None, cwd=".", **env):
+    def run(self, *argv, code=0, stdin=None, cwd=".", fork=False, **env):
         """Run a program and assert its exit code (None for any). Capitalised keywords are variables."""
-        result = fork_server.run([*map(str, argv)], self.root / cwd, {**os.environ, **env}, stdin or "")
+        result = fork_server.run([*map(str, argv)], self.root / cwd, {**os.environ, **env}, stdin or "", fork)
         assert "Traceback (most recent call last)" not in result.stderr, result.stderr
         assert code is None or result.returncode == code, (
             f"{argv}: {result.returncode}\n{result.stdout}{result.stderr}"
@@ -63,6 +63,10 @@ class Project:
 
     def relay(self, *args, **options):
         return self.run("relay", *args, **options)
+
+    def script(self, source, *args, **options):
+        """Run Python code in a process that may have imported relay already."""
+        return self.run(fork_server.PYTHON, "-c", source, *args, fork=True, **options)
 
     def json(self, *args, **options):
         return json.loads(self.relay(*args, "--json", **options).stdout)

@@ -3,7 +3,6 @@
 import itertools
 import shutil
 import subprocess
-import sys
 import time
 
 import pytest
@@ -76,7 +75,7 @@ def test_the_worker_is_killed_at_each_step(talk, tmp_path):
 
     for steps in itertools.count():
         copy = Talk(shutil.copytree(talk.root, tmp_path / str(steps)))
-        status = copy.run(sys.executable, "-c", KILLED_DRAIN, "drain", steps, code=None).returncode
+        status = copy.script(KILLED_DRAIN, "drain", steps, code=None).returncode
         worker.drain(copy.workspace)
 
         assert [(task.title, task.state) for task in copy.tasks()] == [
@@ -116,7 +115,7 @@ def test_the_switch_to_apply_with_jobs_in_flight(rehearsal):
     talk = rehearsal
     for number in range(1, 31):
         talk.spool(assign(number, f"Before {number}"))
-    talk.run(sys.executable, "-c", KILLED_DRAIN, "drain", 45, code=9)
+    talk.script(KILLED_DRAIN, "drain", 45, code=9)
     assert 0 < len(talk.tasks(shadow=True)) < 30
     talk.spool(assign(31, "Before 31"))
 

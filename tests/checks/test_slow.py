@@ -11,7 +11,7 @@ from relay.checks import job, waiting
 from tests.project import REPORT, card_with
 from tests.runner.sides import background, gone, kill_everything, process_in, until
 
-pytestmark = pytest.mark.posix
+pytestmark = [pytest.mark.posix, pytest.mark.spawns]
 
 
 class Slow:

@@ -105,6 +105,7 @@ def test_a_truncated_event_is_named_and_hides_nothing_else(filled):
 
 
 @pytest.mark.posix
+@pytest.mark.spawns
 def test_a_full_disk_gives_an_error_and_no_half_written_event(project):
     task = new(project, "Export")
     before = project.snapshot()
@@ -128,10 +129,10 @@ def test_a_view_that_cannot_be_written_says_that_the_event_was(project):
 
 def test_a_kill_between_event_and_view_is_named_and_finished_by_the_next_write(project):
     task, other = new(project, "Export"), new(project, "Import")
-    project.run(sys.executable, "-c", KILLED, "task", "start", task, code=9)
+    project.script(KILLED, "task", "start", task, code=9)
     project.relay("task", "note", other, "Anything")
     assert "- State: doing\n" in project.read(f"ledger/tasks/{task}.md")
-    project.run(sys.executable, "-c", KILLED, "task", "start", other, code=9)
+    project.script(KILLED, "task", "start", other, code=9)
     assert f"ledger/tasks/{other}.md" in project.relay("verify", code=4).stderr
 
 

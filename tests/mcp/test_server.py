@@ -11,6 +11,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
 
 from relay.checks import job
+from tests import fork_server
 from tests.clients.harness import clients
 from tests.clients.model import Call, Say
 from tests.project import ACCEPT, BLOCKED, CARD, GREET, REPORT
@@ -31,7 +32,9 @@ class Server:
 @contextmanager
 def serving(project, *flags, **env):
     command = StdioServerParameters(
-        command="relay", args=["mcp", "-C", str(project.root), *flags], env={**os.environ, **env}
+        command="relay",
+        args=["mcp", "-C", str(project.root), *flags],
+        env=fork_server.with_stand_ins({**os.environ, **env}),
     )
     with (
         start_blocking_portal() as portal,

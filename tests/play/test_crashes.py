@@ -48,7 +48,7 @@ def test_a_kill_at_every_step(ready, tmp_path):
     seen = set()
     for step in itertools.count():
         copy = Project(shutil.copytree(ready.root, tmp_path / str(step)))
-        if copy.run("python", "-c", KILLER, step, "handoff", "--as", "executor", code=None).returncode == 0:
+        if copy.script(KILLER, step, "handoff", "--as", "executor", code=None).returncode == 0:
             break
         seen.add(found := (len(copy.event_files()), copy.state["turn"]))
         if found == (3, "executor"):

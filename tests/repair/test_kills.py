@@ -21,7 +21,7 @@ AT_WRITES = KILLER.replace(
 def killed_at_each_write(project, tmp_path, *command):
     for step in itertools.count():
         copy = Project(shutil.copytree(project.root, tmp_path / str(step)))
-        if copy.run("python", "-c", AT_WRITES, step, *command, code=None).returncode != -9:
+        if copy.script(AT_WRITES, step, *command, code=None).returncode != -9:
             assert step > 2
             return
         yield copy

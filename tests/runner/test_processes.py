@@ -24,7 +24,7 @@ from tests.runner.sides import (
     until,
 )
 
-pytestmark = pytest.mark.posix
+pytestmark = [pytest.mark.posix, pytest.mark.spawns]
 
 # A child that leaves its parent and its process group, ignores SIGTERM and keeps the output pipe open.
 _DAEMON = """

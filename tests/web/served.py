@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from tests import fork_server
+
 
 class Answer(NamedTuple):
     status: int
@@ -29,7 +31,7 @@ class Served:
         self.process = subprocess.Popen(
             ["relay", *map(str, args), "--json"],
             cwd=cwd,
-            env={**os.environ, **env},
+            env=fork_server.with_stand_ins({**os.environ, **env}),
             stdout=subprocess.PIPE,
             stderr=self._log,
         )
