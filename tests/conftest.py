@@ -1,5 +1,6 @@
 """Every test gets a home of its own, a git identity, and no trace of the agent that may be running it."""
 
+import gc
 import os
 import shutil
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests import fork_server
-from tests.depth import FULL
+from tests.depth import THOROUGH
 from tests.project import ASIDE, GREET, REPORT, Project
 
 sys.dont_write_bytecode = False  # or pytest compiles every test again on each run
@@ -44,8 +45,12 @@ def pytest_configure():
             os.environ["TMPDIR"] = tempfile.tempdir = memory
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all the tests and libraries
+
+
 def pytest_runtest_setup(item):
-    fork_server.stand_ins = not (FULL or item.get_closest_marker("spawns"))
+    fork_server.stand_ins = not (THOROUGH or item.get_closest_marker("spawns"))
     other = "posix" if sys.platform == "win32" else "windows"
     if item.get_closest_marker(other):
         pytest.skip(f"for {other} only")
@@ -117,6 +122,12 @@ def _move_home(folder, patch):
     patch.setenv("HOME", str(folder))
     patch.setenv("USERPROFILE", str(folder))
     return folder
+
+
+@pytest.fixture
+def forked_jobs(monkeypatch):
+    """For a test that calls relay in its own process: the jobs that run its checks are forks too."""
+    monkeypatch.setattr(sys, "executable", fork_server.python())
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,14 @@
-"""How far the sweeps go. RELAY_TEST_SEEDS sets the number of random games, and gives the others full size."""
+"""How far the sweeps go. By default they take a sample, so that the suite stays quick."""
 
+import itertools
 import os
 
 FULL = "RELAY_TEST_SEEDS" in os.environ
-SEEDS = range(int(os.environ.get("RELAY_TEST_SEEDS", "2")))
+"""The long runs have their full size."""
+THOROUGH = FULL or "RELAY_TEST_THOROUGH" in os.environ
+"""Every kill point is tried, and whatever relay starts is started afresh."""
+SEEDS = range(int(os.environ.get("RELAY_TEST_SEEDS", "2" if THOROUGH else "1")))
+
+
+def kill_points():
+    return itertools.count(0, 1 if THOROUGH else 3)

@@ -62,7 +62,7 @@ def _code(argv, env):
     if env.pop("RELAY_TEST_FORK", None):
         return argv[2], ["-c", *argv[3:]]
     match argv[1:]:
-        case ["-P", "-m", module, *args] | ["-P", "-X", "utf8=0", "-m", module, *args]:
+        case ["-P", "-m", module, *args] | ["-P", "-X", "utf8=0" | "utf8=1", "-m", module, *args]:
             if module.partition(".")[0] == "relay":
                 spec = importlib.util.find_spec("relay.__main__" if module == "relay" else module)
                 return spec, [spec.origin, *args]

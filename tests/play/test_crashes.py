@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from relay.base.lock import locked
+from tests.depth import THOROUGH
 from tests.project import ASIDE, Project
 
 # Runs the real CLI, and kills it just before its Nth rename or call of git.
@@ -24,6 +25,12 @@ def count(event, args):
 sys.addaudithook(count)
 main()
 """
+# A kill before a question to git leaves what a kill before the next write does.
+WRITES = {"init", "add", "commit", "fast-import", "update-ref", "push"}
+AT_WRITES = KILLER.replace(
+    'event in ("os.rename", "subprocess.Popen")',
+    f'(event == "os.rename" or event == "subprocess.Popen" and {WRITES}.intersection(args[1]))',
+)
 
 
 def assert_passed_once(project):
@@ -45,10 +52,10 @@ def test_of_twenty_simultaneous_handoffs_exactly_one_passes(ready):
 
 @pytest.mark.posix
 def test_a_kill_at_every_step(ready, tmp_path):
-    seen = set()
+    seen, killer = set(), KILLER if THOROUGH else AT_WRITES
     for step in itertools.count():
         copy = Project(shutil.copytree(ready.root, tmp_path / str(step)))
-        if copy.script(KILLER, step, "handoff", "--as", "executor", code=None).returncode == 0:
+        if copy.script(killer, step, "handoff", "--as", "executor", code=None).returncode == 0:
             break
         seen.add(found := (len(copy.event_files()), copy.state["turn"]))
         if found == (3, "executor"):

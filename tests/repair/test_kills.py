@@ -1,25 +1,18 @@
 """A repair that was killed is finished by running it again."""
 
-import itertools
 import shutil
 
 import pytest
 
-from tests.play.test_crashes import KILLER
+from tests.depth import kill_points
+from tests.play.test_crashes import AT_WRITES
 from tests.project import CARD, GREET, REPORT, Project
 
 pytestmark = pytest.mark.posix
 
-# A kill before a question to git leaves what a kill before the next write does.
-WRITES = {"init", "add", "commit", "fast-import", "update-ref", "push"}
-AT_WRITES = KILLER.replace(
-    'event in ("os.rename", "subprocess.Popen")',
-    f'(event == "os.rename" or event == "subprocess.Popen" and {WRITES}.intersection(args[1]))',
-)
-
 
 def killed_at_each_write(project, tmp_path, *command):
-    for step in itertools.count():
+    for step in kill_points():
         copy = Project(shutil.copytree(project.root, tmp_path / str(step)))
         if copy.script(AT_WRITES, step, *command, code=None).returncode != -9:
             assert step > 2

@@ -6,11 +6,12 @@ from collections import Counter
 
 import pytest
 
-from tests.depth import FULL
+from tests.depth import FULL, THOROUGH
 from tests.project import ASIDE
 from tests.runner.sides import AGENT, arguments, background, before_handoff, events, kill_everything, until
 
-CARDS, REWORKED, KILLS = (41, range(4, 34, 2), 16) if FULL else (13, range(4, 10, 2), 6)
+SHORT = (13, range(4, 10, 2), 6) if THOROUGH else (9, range(4, 8, 2), 4)
+CARDS, REWORKED, KILLS = (41, range(4, 34, 2), 16) if FULL else SHORT
 VERDICTS = CARDS + len(REWORKED)
 HANDOFFS = 1 + 2 * VERDICTS
 # Executor and reviewer, for each quarter of the way.

@@ -5,7 +5,15 @@ import pytest
 
 from tests.web.served import Served
 
+# This replaces playwright's own list. The address bar's two hidden pages cost more than most tests.
+UNWANTED = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter
+    NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch ThirdPartyStoragePartitioning
+    SpareRendererForSitePerProcess WebUIOmniboxAimPopup WebUIOmniboxPopup
+"""
 QUIET = [
+    f"--disable-features={','.join(UNWANTED.split())}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -31,7 +39,7 @@ def serve():
         assert server.token not in log and server.device_token not in log and "Traceback" not in log, log
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")  # playwright keeps an event loop running, which other tests would meet
 def browser():
     playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -58,7 +66,7 @@ def visit(browser, serve):
             if urlsplit(request.url).netloc != f"127.0.0.1:{server.port}":
                 faults.append(request.url)
 
-        contexts.append(browser.new_context(base_url=server.origin, **options))
+        contexts.append(browser.new_context(base_url=server.origin, reduced_motion="reduce", **options))
         contexts[-1].set_default_timeout(30_000)
         contexts[-1].on("request", requested)
         page = contexts[-1].new_page()

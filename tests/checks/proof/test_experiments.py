@@ -24,7 +24,7 @@ def _with_proof(project):
 
 
 @pytest.fixture
-def game(staged, tmp_path, monkeypatch):
+def game(staged, tmp_path, monkeypatch, forked_jobs):
     (tmp_path / "temp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
