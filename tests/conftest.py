@@ -45,6 +45,11 @@ def pytest_configure():
             os.environ["TMPDIR"] = tempfile.tempdir = memory
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return (yield) + 1  # many tests wait, and would leave a core idle
+
+
 def pytest_collection_finish():
     gc.freeze()  # or every full collection walks all the tests and libraries
 

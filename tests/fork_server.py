@@ -32,9 +32,8 @@ def run(argv, cwd, env, stdin, fork=False):
         env = with_stand_ins(env)
     if _folder and (fork or (argv[0] == "relay" and _first_relay(env) in (_folder, INSTALLED))):
         program = PYTHON if fork else f"{INSTALLED}/relay"
-        if done := _forked(
-            [program, *argv[1:]], cwd, {**env, "RELAY_TEST_FORK": "1"} if fork else env, stdin
-        ):
+        leave = {"RELAY_TEST_FORK": "1"} if fork else {}
+        if done := _forked([program, *argv[1:]], cwd, env | leave, stdin):
             return subprocess.CompletedProcess(argv, *done)
     return subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, **TEXT)
 

@@ -21,16 +21,12 @@ from pathlib import Path
 READ_AT_START = ("PYTHON", "LANG", "LC_", "GIT_PYTHON")
 # The optional libraries would make every fork slower, so each has a server of its own.
 OPTIONAL = {"web": "relay.web.", "mcp": "relay.mcp."}
+# What is otherwise imported on first use. One that is missing only costs time.
 LIBRARIES = {
-    "plain": [],
-    "web": [
-        "uvicorn.loops.auto",
-        "uvicorn.protocols.http.auto",
-        "uvicorn.lifespan.on",
-        "uvicorn.lifespan.off",
-    ],
-    "mcp": ["anyio._backends._asyncio"],
-    "model": ["openai", "anyio._backends._asyncio"],
+    "plain": "ruamel.yaml",
+    "web": "uvicorn.loops.auto uvicorn.protocols.http.auto uvicorn.lifespan.off anyio._backends._asyncio",
+    "mcp": "anyio._backends._asyncio rich.logging",
+    "model": "anyio._backends._asyncio openai httpcore2 truststore",
 }
 
 
@@ -40,13 +36,17 @@ def _preload(name):
 
     unwanted = ("relay.__main__", *(prefix for server, prefix in OPTIONAL.items() if server != name))
     own = [module.name for module in pkgutil.walk_packages(relay.__path__, "relay.")]
-    for module in [*own, *LIBRARIES[name], "encodings.ascii", "encodings.utf_8_sig", "wcmatch.glob"]:
+    for module in [*own, *LIBRARIES[name].split(), "encodings.ascii", "encodings.utf_8_sig", "wcmatch.glob"]:
         if not module.startswith(unwanted):
             with suppress(Exception):  # the command that needs the module fails on it again
                 importlib.import_module(module)
     for file in Path(text.templates_dir()).glob("*/messages/*.toml"):
         with suppress(Exception):  # no entry has this name, but the file is read
             text.entry(file.stem, file.parent.parent.name)
+    with suppress(Exception):
+        pages = sys.modules["relay.web.render"]._environment()
+        for page in pages.list_templates():
+            pages.get_template(page)
 
 
 def _at_start(env):

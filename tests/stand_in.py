@@ -6,7 +6,6 @@ It imports only what is built into Python, since its own start is all that it co
 import _signal
 import _socket
 import marshal
-import posix
 import sys
 
 PYTHON = "python-or-fork"
@@ -62,4 +61,6 @@ def _end_as(channel, pid):
 
 
 if __name__ == "__main__":
+    import posix  # only here, since Windows imports this file too
+
     _main()

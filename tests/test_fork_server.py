@@ -28,3 +28,9 @@ def test_the_same_streams_and_exit_code(issued, args, stdin):
     )
     assert (forked.returncode, forked.stdout, forked.stderr) == (plain.returncode, plain.stdout, plain.stderr)
     assert forked.stdout or forked.stderr
+    in_shell = issued.run("sh", "-c", 'relay "$@"', "sh", *args, stdin=stdin, cwd="instructions", code=None)
+    assert (in_shell.returncode, in_shell.stdout, in_shell.stderr) == (
+        plain.returncode,
+        plain.stdout,
+        plain.stderr,
+    )

@@ -1,12 +1,14 @@
 """Races and kills."""
 
 import itertools
+import os
 import shutil
 import subprocess
 
 import pytest
 
 from relay.base.lock import locked
+from tests import fork_server
 from tests.depth import THOROUGH
 from tests.project import ASIDE, Project
 
@@ -43,8 +45,10 @@ def assert_passed_once(project):
 
 def test_of_twenty_simultaneous_handoffs_exactly_one_passes(ready):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    env = fork_server.with_stand_ins(os.environ)
     racers = [
-        subprocess.Popen(["relay", "handoff", "--as", "executor"], cwd=ready.root, **quiet) for _ in range(20)
+        subprocess.Popen(["relay", "handoff", "--as", "executor"], cwd=ready.root, env=env, **quiet)
+        for _ in range(20)
     ]
     assert sorted(racer.wait() for racer in racers) == [0] + [3] * 19
     assert_passed_once(ready)

@@ -26,12 +26,13 @@ class Answer(NamedTuple):
 
 
 class Served:
-    def __init__(self, cwd, *args, **env):
+    def __init__(self, cwd, *args, fork=True, **env):
+        env = {**os.environ, **env}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             ["relay", *map(str, args), "--json"],
             cwd=cwd,
-            env=fork_server.with_stand_ins({**os.environ, **env}),
+            env=fork_server.with_stand_ins(env) if fork else env,
             stdout=subprocess.PIPE,
             stderr=self._log,
         )

@@ -73,6 +73,7 @@ def test_a_request_that_was_cut_off_is_not_applied_again(project):
         once.apply(Workspace(project.root), "key", "request", cut_off)
 
 
+@pytest.mark.spawns
 def test_a_kill_just_after_a_202_loses_nothing(project, serve):
     events = [
         {"id": f"m{n}", "kind": "prompt", "session": f"s{n}", "text": f"Fix bug {n} in app.py"}

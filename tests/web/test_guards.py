@@ -20,7 +20,7 @@ LIMIT = 1024 * 1024
 def shared(staged, tmp_path_factory):
     """One server for the tests that must change nothing, which is asserted at the end."""
     project = staged(Project.init, tmp_path_factory.mktemp("guards") / "project")
-    server, before = Served(project.root, "serve", "--port", 0), project.snapshot()
+    server, before = Served(project.root, "serve", "--port", 0, fork=False), project.snapshot()
     yield server
     assert server.read("/system")["health"]["ok"] and server.read("/system")["jobs"]["total"] == 0
     assert server.stop() == ""

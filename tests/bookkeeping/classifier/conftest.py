@@ -1,4 +1,3 @@
-import os
 from datetime import UTC, datetime
 
 import pytest
@@ -20,7 +19,6 @@ def model(monkeypatch):
     server = Server()
     monkeypatch.setenv("RELAY_MODEL_URL", server.url)
     monkeypatch.setenv("RELAY_MODEL", "scripted")
-    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)  # or each plain request first loads every certificate
     yield server
     server.stop()
 
