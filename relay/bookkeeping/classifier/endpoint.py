@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import ssl
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from time import monotonic, sleep
@@ -145,7 +146,10 @@ class Endpoint:
     async def _post(self, body: dict[str, Any]) -> Any:
         import openai  # takes longer than all the rest of a drain
 
+        # Loading the authorities takes longer than a local request. A context without them trusts nobody.
+        plain = self.settings.on_this_machine and self.settings.url.startswith("http://")
         http = openai.DefaultAsyncHttpxClient(
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else True,
             follow_redirects=False,  # the text goes where the user said, and no further
             trust_env=not self.settings.on_this_machine,
             event_hooks={"request": [self._own_headers_only]},
