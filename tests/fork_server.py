@@ -61,11 +61,15 @@ def _forked(argv, cwd, env, stdin):
     for descriptor in (its_in, its_out, its_err):
         os.close(descriptor)
     threads = ThreadPoolExecutor()
-    threads.submit(_write, our_in, stdin)
-    reading = [threads.submit(_read, descriptor) for descriptor in (our_out, our_err)]
+    if stdin:
+        threads.submit(_write, our_in, stdin)
+    else:
+        os.close(our_in)
+    errors = threads.submit(_read, our_err)
     threads.shutdown(wait=False)
     try:
-        return pid and (int(channel.recv(16)), *(stream.result() for stream in reading))
+        output = _read(our_out)
+        return pid and (int(channel.recv(16)), output, errors.result())
     finally:
         channel.close()  # after an interruption, this ends the fork
 

@@ -71,8 +71,15 @@ def test_both_readmes_give_the_same_commands():
     assert commands("README.md") == commands("README.zh.md") != []
 
 
+def unprinted(readme, printed):
+    """The rows of a README's caught shortcut that the demo did not print."""
+    shown = re.search(r"```text\n(.*?)```", (SOURCE / readme).read_text("utf-8"), re.DOTALL)[1]
+    return [row for row in shown.splitlines() if row not in printed]
+
+
 def test_the_worked_example_is_what_the_demo_plays(empty):
     printed = empty.relay("demo", ".").stdout
+    assert unprinted("README.md", printed) == []
     assert "FAIL 5" in printed and "round: 2" in printed
 
     def timeless(path):
@@ -86,11 +93,8 @@ def test_the_worked_example_is_what_the_demo_plays(empty):
     assert "not empty" in empty.relay("demo", ".", code=1).stderr
 
 
-@pytest.mark.parametrize(("name", "language"), [("README.md", "en"), ("README.zh.md", "zh")])
-def test_the_caught_shortcut_is_the_demos(empty, name, language):
-    shown = re.search(r"```text\n(.*?)```", (SOURCE / name).read_text("utf-8"), re.DOTALL)[1]
-    printed = empty.relay("demo", "--lang", language, ".").stdout
-    assert [row for row in shown.splitlines() if row not in printed] == []
+def test_the_caught_shortcut_is_the_demos_in_chinese_too(empty):
+    assert unprinted("README.zh.md", empty.relay("demo", "--lang", "zh", ".").stdout) == []
 
 
 def test_help_fits_one_screen(empty):

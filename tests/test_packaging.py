@@ -8,10 +8,11 @@ import sysconfig
 import pytest
 
 from relay import __version__
+from tests.depth import if_thorough
 from tests.project import SOURCE, Project
 
 
-@pytest.mark.parametrize(("route", "language"), [("wheel", "en"), ("git", "zh")])
+@pytest.mark.parametrize(("route", "language"), [("git", "zh"), *if_thorough(("wheel", "en"))])
 def test_demo_and_init_after_an_install(empty, tmp_path, home, route, language):
     source = Project(tmp_path / "source")
     for name in ("relay", "templates", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
@@ -23,7 +24,7 @@ def test_demo_and_init_after_an_install(empty, tmp_path, home, route, language):
         source.run(sys.executable, "-m", "build", "--no-isolation")
         [wanted] = source.root.glob("dist/*.whl")
     target = tmp_path / "installed"
-    offline = ("--no-deps", "--no-build-isolation", "--no-index")
+    offline = ("--no-deps", "--no-build-isolation", "--no-index", "--no-compile")
     source.run(sys.executable, "-m", "pip", "install", *offline, "--target", target, wanted)
     shutil.rmtree(source.root)
 

@@ -6,7 +6,7 @@ import random
 import shutil
 import sqlite3
 import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -53,9 +53,9 @@ def answers(project):
 def test_twenty_processes_write_notes_at_once(project):
     task = new(project, "Export")
     drop_cache(project)
-    argvs = ([sys.executable, "-c", WRITER, task, str(number), str(NOTES)] for number in range(20))
-    writers = [subprocess.Popen(argv, cwd=project.root, stdout=subprocess.DEVNULL) for argv in argvs]
-    assert [writer.wait() for writer in writers] == [0] * 20
+    with ThreadPoolExecutor(20) as threads:
+        writers = [threads.submit(project.script, WRITER, task, number, NOTES) for number in range(20)]
+    assert [writer.result().returncode for writer in writers] == [0] * 20
     notes = [note["text"] for note in project.json("task", "show", task)["notes"]]
     assert sorted(notes) == sorted(f"{writer}-{n}" for writer in range(20) for n in range(NOTES))
     assert [note for note in notes if note.startswith("7-")] == [f"7-{n}" for n in range(NOTES)]

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 import anyio
 import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters, stdio_client
 
 from relay.checks import job
 from tests import fork_server
@@ -31,6 +30,8 @@ class Server:
 
 @contextmanager
 def serving(project, *flags, **env):
+    from mcp import Client, StdioServerParameters, stdio_client  # slow, and every worker collects this file
+
     command = StdioServerParameters(
         command="relay",
         args=["mcp", "-C", str(project.root), *flags],

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.depth import if_thorough
 from tests.project import ACCEPT, CARD, GREET, REPORT
 
 
@@ -47,7 +48,7 @@ def test_there_and_back_loses_nothing(lived_in):
     lived_in.relay("verify")
 
 
-@pytest.mark.parametrize("way", ["aside", "tracked"])
+@pytest.mark.parametrize("way", ["tracked", *if_thorough("aside")])
 def test_the_move_is_no_part_of_an_open_card(empty, way):
     empty.relay("init") if way == "aside" else empty.init_aside()
     empty.issue(CARD.replace("## Acceptance", "Scope: greet.sh\n\n## Acceptance"))

@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from tests.depth import SEEDS
+from tests.depth import SEEDS, THOROUGH
 from tests.project import ACCEPT, ASK, BLOCKED, CARD, DROP, GREET, REPORT, REWORK, Project
 
 STEPS = 10
@@ -144,4 +144,5 @@ def test_every_state_has_a_way_out(project, tmp_path, seed):
     rng = random.Random(seed)
     for step in range(STEPS):
         random_move(project, rng)
-        Follower(Project(shutil.copytree(project.root, tmp_path / str(step)))).reach_an_accepted_card()
+        if THOROUGH or step % 3 == 0:
+            Follower(Project(shutil.copytree(project.root, tmp_path / str(step)))).reach_an_accepted_card()

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from relay.base import files
+from tests.depth import if_thorough
 from tests.project import CARD
 
 EXACT = '"mine": [12345678901234567890123, 1.10, 1e400, -0, 0.1000000000000000055, "中文 \\ud800"]'
@@ -57,11 +58,12 @@ def test_a_map_or_a_text_moves_only_when_named(project):
     assert "name one of" in project.relay("archive", "turn", code=1).stderr
 
 
-def test_a_state_of_50_mb_is_split(project):
-    add(project, log=[{"n": n, "text": "x" * 480} for n in range(100_000)])
+@pytest.mark.parametrize("rows", [10_000, *if_thorough(100_000)], ids=lambda rows: f"{rows // 2000} MB")
+def test_a_huge_state_is_split(project, rows):
+    add(project, log=[{"n": n, "text": "x" * 480} for n in range(rows)])
     project.issue()
     assert project.path("STATE.json").stat().st_size <= 8192
-    assert project.relay("get", "--full", ".log | length").stdout == "100000\n"
+    assert project.relay("get", "--full", ".log | length").stdout == f"{rows}\n"
 
 
 @pytest.mark.parametrize("depth", [500, 10_000])
@@ -115,7 +117,7 @@ def test_reading_documents(issued):
 @pytest.mark.parametrize(
     "environment",
     [
-        {"PYTHONIOENCODING": "gbk"},
+        *if_thorough({"PYTHONIOENCODING": "gbk"}),
         {"PYTHONIOENCODING": "cp1252"},
         {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
     ],

@@ -7,6 +7,7 @@ import pytest
 from relay.play.baton import Baton
 from relay.project import Workspace
 from relay.protocol.events import Remembered
+from tests.depth import if_thorough
 from tests.project import CARD, GREET, REPORT, REWORK
 
 WORDS = {
@@ -40,14 +41,14 @@ def sizes(project, card):
     return found
 
 
-@pytest.mark.parametrize("language", WORDS)
+@pytest.mark.parametrize("language", ["en", *if_thorough("zh")])
 def test_with_no_plan_and_no_memory_it_is_under_2600_bytes(empty, language):
     empty.init("--lang", language, "--goal", "Greet people by name")
     found = sizes(empty, CARD)
     assert max(found.values()) < 2600, found
 
 
-@pytest.mark.parametrize("language", WORDS)
+@pytest.mark.parametrize("language", ["zh", *if_thorough("en")])
 def test_with_200_items_and_100_memories_it_is_under_4096_bytes(empty, tmp_path, language):
     empty.init("--lang", language, "--goal", "Greet people by name")
     checklist = tmp_path / "tasks.md"

@@ -1,9 +1,11 @@
 """`verify --reviewed --base` and `summary`, with records tracked and aside, at a desk and in CI."""
 
 import re
+import zlib
 
 import pytest
 
+from tests.depth import if_thorough
 from tests.project import ACCEPT, CARD, GREET, REWORK, SOURCE, Project
 
 LINES = "".join(f"line {n}\n" for n in range(20))
@@ -27,9 +29,17 @@ def _accepted_aside(project):
     _accepted(project, "--aside")
 
 
-@pytest.fixture(params=[_accepted, _accepted_aside], ids=["tracked", "aside"])
+def pytest_generate_tests(metafunc):
+    """By default a test's name chooses one of the two places for the records."""
+    if "feature" in metafunc.fixturenames:
+        odd = zlib.crc32(metafunc.function.__name__.encode()) % 2
+        first, second = ("aside", "tracked") if odd else ("tracked", "aside")
+        metafunc.parametrize("feature", [first, *if_thorough(second)], indirect=True)
+
+
+@pytest.fixture
 def feature(request, staged, tmp_path):
-    return staged(request.param, tmp_path / "project")
+    return staged(_accepted_aside if request.param == "aside" else _accepted, tmp_path / "project")
 
 
 def edit(project, old, new):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.depth import kill_points
+from tests.depth import if_thorough, kill_points
 from tests.play.test_crashes import AT_WRITES
 from tests.project import CARD, GREET, REPORT, Project
 
@@ -49,7 +49,7 @@ def test_rebuild_with_restore(issued, tmp_path):
         assert_whole(copy)
 
 
-@pytest.mark.parametrize("merging", [True, False])
+@pytest.mark.parametrize("merging", [True, *if_thorough(False)])
 def test_resolve(project, tmp_path, merging):
     project.git("branch", "-M", "main")
     project.git("branch", "other")
@@ -98,7 +98,7 @@ def test_sync(aside, tmp_path):
         assert_whole(copy)
 
 
-@pytest.mark.parametrize("way", ["aside", "tracked"])
+@pytest.mark.parametrize("way", ["aside", *if_thorough("tracked")])
 def test_moving_the_records(empty, tmp_path, way):
     empty.relay("init") if way == "aside" else empty.init_aside()
     for copy in killed_at_each_write(empty, tmp_path, "records", way):

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.depth import if_thorough
 from tests.project import ACCEPT, REPORT
 
 NAME = "0001-note"
@@ -177,8 +178,10 @@ def test_a_card_that_one_side_has_accepted_is_not_reopened_unasked(reported):
     assert reported.relay("resolve").stdout.count("--keep") == 2
 
 
-@pytest.mark.parametrize("command", ["rebase", "merge"])
-@pytest.mark.parametrize("waits_on", ["main", "feature"])
+@pytest.mark.parametrize(
+    ("waits_on", "command"),
+    [("main", "rebase"), ("feature", "merge"), *if_thorough(("main", "merge"), ("feature", "rebase"))],
+)
 def test_a_waiting_card_survives_an_issued_one_of_its_name(both, command, waits_on):
     for branch in ("main", "feature"):
         both.git("checkout", "-q", branch)

@@ -11,7 +11,7 @@ from relay.play.baton import Baton
 from relay.project import Workspace
 from relay.protocol.forks import Join
 from relay.repair import forks
-from tests.depth import FULL, SEEDS
+from tests.depth import FULL, SEEDS, THOROUGH
 from tests.project import ACCEPT, REPORT, REWORK, Project
 
 
@@ -121,7 +121,7 @@ def holdings(checkout):
 @pytest.mark.parametrize("seed", SEEDS if FULL else SEEDS[:1])
 def test_nothing_is_lost_or_reopened_and_all_agree(tmp_path, seed):
     team = Team(tmp_path, seed)
-    for _ in range(60 if FULL else 25):
+    for _ in range(60 if FULL else 25 if THOROUGH else 12):
         team.step()
     for checkout in [*team.names] * 2:
         team.sync(checkout)

@@ -10,10 +10,11 @@ from tests.depth import FULL, THOROUGH
 from tests.project import ASIDE
 from tests.runner.sides import AGENT, arguments, background, before_handoff, events, kill_everything, until
 
-SHORT = (13, range(4, 10, 2), 6) if THOROUGH else (9, range(4, 8, 2), 4)
+SHORT = (13, range(4, 10, 2), 6) if THOROUGH else (7, range(4, 8, 2), 4)
 CARDS, REWORKED, KILLS = (41, range(4, 34, 2), 16) if FULL else SHORT
 VERDICTS = CARDS + len(REWORKED)
 HANDOFFS = 1 + 2 * VERDICTS
+FIRST_KILL = 8 if THOROUGH else 5
 # Executor and reviewer, for each quarter of the way.
 COMMITS_ITS_REPORT = before_handoff(":" if ASIDE else 'git add "$report"; git commit -qm Report -- "$report"')
 SIDES = [
@@ -36,7 +37,7 @@ def test_nothing_is_lost_or_done_twice(project, tmp_path):
         sizes.append(project.path("STATE.json").stat().st_size)
         return project.read("archive/relay-history.jsonl").count("\n") >= handoffs
 
-    for kill, handoffs in enumerate(sorted(chance.sample(range(8, HANDOFFS - 10), KILLS))):
+    for kill, handoffs in enumerate(sorted(chance.sample(range(FIRST_KILL, HANDOFFS - 10), KILLS))):
         with background(project, *arguments(*SIDES[kill * len(SIDES) // KILLS]), *flags, **variables) as run:
             until(lambda run=run, handoffs=handoffs: run.poll() is not None or reached(handoffs), 600)
             time.sleep(chance.random() ** 2)

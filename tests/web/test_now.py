@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.depth import if_thorough
 from tests.project import ASK, CARD, GREET, REPORT, card_with
 from tests.runner.sides import arguments, background, kill_everything, play
 from tests.web.browsing import expect, outcome, press
@@ -49,7 +50,7 @@ def test_a_run_is_shown_and_stopped_and_every_end_needs_you(issued, serve, visit
 
 
 @pytest.mark.posix
-@pytest.mark.parametrize("records", ["tracked", "aside"])
+@pytest.mark.parametrize("records", ["aside", *if_thorough("tracked")])
 def test_a_handoff_whose_checks_run_is_no_anomaly(empty, serve, visit, records, tmp_path):
     empty.init_aside() if records == "aside" else empty.init()
     gate = tmp_path / "gate"
