@@ -16,4 +16,4 @@ def if_thorough(*cases):
 
 
 def kill_points():
-    return itertools.count(0, 1 if THOROUGH else 3)
+    return itertools.count(0, 1 if THOROUGH else 4)

@@ -39,13 +39,19 @@ def test_the_reference_is_the_commands_own_help():
     assert (SOURCE / "docs/commands.md").read_text("utf-8") == generated.reference(), STALE
 
 
-@each([*PAGES, *sorted(path for path in SOURCE.glob("templates/*/**/*") if path.is_file())])
-def test_every_command_and_flag_that_is_named_exists(page):
+@pytest.fixture(scope="module")
+def known():
+    """The flags of each command."""
     known = {}
     for context in generated.commands():
         flags = {name for param in context.command.params for name in (*param.opts, *param.secondary_opts)}
         for depth in range(1, len(words := context.command_path.split()[1:]) + 1):
             known.setdefault(tuple(words[:depth]), {"--help"}).update(flags)
+    return known
+
+
+@each([*PAGES, *sorted(path for path in SOURCE.glob("templates/*/**/*") if path.is_file())])
+def test_every_command_and_flag_that_is_named_exists(page, known):
     for used in re.findall(
         r"(?:`|^\$ )relay ((?!go |just )[a-z][^`\n|&;]*)", page.read_text("utf-8"), re.MULTILINE
     ):

@@ -3,7 +3,6 @@
 import re
 import string
 import tomllib
-from functools import cache
 
 import pytest
 
@@ -44,11 +43,6 @@ def test_both_languages_have_the_same_entries(area):
     assert english == chinese
 
 
-@cache
-def strings(code):
-    return {re.sub("[_:]", "-", found) for found in re.findall(r"""["']([\w:-]+)(?=["'])""", code)}
-
-
 def unused(area, keys, code):
     """A key that is put together, as in `t(f"state.{name}")`, needs its ending as a string of its own."""
     joined = r"""(?:\{|["'] *[~+])"""
@@ -56,10 +50,11 @@ def unused(area, keys, code):
     if re.search(rf"""{CALLERS}\(\s*f?["']{area}\.{joined}""", code):
         starts.add("")
     named = set(re.findall(rf"""["']{area}\.([\w-]+)["']""", code))
+    strings = {re.sub("[_:]", "-", found) for found in re.findall(r"""["']([\w:-]+)(?=["'])""", code)}
 
     def built(key):
         return any(
-            key.startswith(start) and key[len(start) :].replace("_", "-") in strings(code) for start in starts
+            key.startswith(start) and key[len(start) :].replace("_", "-") in strings for start in starts
         )
 
     return [key for key in keys if key not in named and not built(key)]

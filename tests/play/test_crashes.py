@@ -9,7 +9,7 @@ import pytest
 
 from relay.base.lock import locked
 from tests import fork_server
-from tests.depth import THOROUGH
+from tests.depth import THOROUGH, if_thorough
 from tests.project import ASIDE, Project
 
 # Runs the real CLI, and kills it just before its Nth rename or call of git.
@@ -73,7 +73,8 @@ def test_a_kill_at_every_step(ready, tmp_path):
 
 @pytest.mark.posix
 @pytest.mark.parametrize(
-    "moment", ["reference-transaction", *([] if ASIDE else ["pre-commit", "commit-msg", "post-commit"])]
+    "moment",
+    ["reference-transaction", *([] if ASIDE else ["post-commit", *if_thorough("pre-commit", "commit-msg")])],
 )
 def test_a_kill_inside_git(ready, moment):
     hook = ready.write(f".git/hooks/{moment}", "#!/bin/sh\nkill -9 0\n")

@@ -170,7 +170,7 @@ def stack(project):
     move_main(project)
 
 
-@pytest.mark.parametrize("merge", ["squash", "copies"])
+@pytest.mark.parametrize("merge", ["squash", *if_thorough("copies")])
 def test_a_stacked_branch_passes_once_the_one_below_is_merged(feature, merge):
     stack(feature)
     feature.git("checkout", "-q", "main")

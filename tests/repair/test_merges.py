@@ -52,7 +52,12 @@ def is_sound(project):
 
 @pytest.mark.parametrize(
     "command",
-    ["rebase main", "rebase --apply main", "merge main", "merge --squash main", "cherry-pick ..main"],
+    [
+        "rebase main",
+        "merge main",
+        "cherry-pick ..main",
+        *if_thorough("rebase --apply main", "merge --squash main"),
+    ],
 )
 def test_one_command_joins_two_finished_branches(both, command):
     both.git(*command.split(), code=1)
@@ -127,7 +132,13 @@ def begin_a_plan(project, word, *items):
     finish(project, word)
 
 
-@pytest.mark.parametrize("on_main", [["theirs"], ["theirs", "more of theirs"]], ids=["over", "unfinished"])
+@pytest.mark.parametrize(
+    "on_main",
+    [
+        pytest.param(["theirs", "more of theirs"], id="unfinished"),
+        *if_thorough(pytest.param(["theirs"], id="over")),
+    ],
+)
 def test_a_rebase_between_two_cards_keeps_the_goal_and_the_plan(project, on_main):
     project.git("checkout", "-qb", "feature")
     begin_a_plan(project, "ours", "first", "second")
@@ -200,7 +211,7 @@ def test_a_waiting_card_survives_an_issued_one_of_its_name(both, command, waits_
     assert "waiting" in both.relay("read", "L2", "card").stdout
 
 
-@pytest.mark.parametrize("keep", ["main", "feature"])
+@pytest.mark.parametrize("keep", ["main", *if_thorough("feature")])
 def test_a_branch_that_goes_on_after_a_merge_finishes_its_renamed_card(project, keep):
     project.git("branch", "feature")
     project.issue(card("main"))

@@ -13,6 +13,7 @@ from relay.base.text import t
 from relay.bookkeeping.inbox.store import Inbox
 from relay.project import Workspace
 from relay.web import markup, once, paging
+from tests.depth import if_thorough
 from tests.project import CARD, GREET, REWORK
 
 
@@ -185,7 +186,7 @@ def test_the_demo_is_lived_in_and_every_figure_links_to_its_tasks(empty, serve):
     assert {row["in_real"] for row in server.read("/inbox?tray=shadow")["rows"]} == {True, False}
     empty.relay("verify", cwd="shop")
 
-    for days in (7, 0):
+    for days in (7, *if_thorough(0)):
         links = re.findall(
             r'href="(/tasks\?[^"]*)"[^>]*>(.*?)</a>', server.get(f"/overview?days={days}").text, re.S
         )

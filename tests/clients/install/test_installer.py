@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from relay.clients import adapters
 from relay.clients.adapters import base, commands
 from tests.clients.hooks.rig import Session, captured
+from tests.depth import if_thorough
 from tests.project import Project
 
 CLAUDE = ".claude/settings.json"
@@ -147,7 +148,7 @@ def test_broken_yaml_and_a_plugin_of_the_same_name_are_left_alone(project, home)
     assert project.read(".opencode/plugins/relay.js") == "// mine"
 
 
-@pytest.mark.parametrize("scope", [[], ["--user"]])
+@pytest.mark.parametrize("scope", [[], *if_thorough(["--user"])])
 def test_a_relay_in_an_odd_place_runs_and_may_move(issued, home, tmp_path, scope):
     file = Project(home if scope else issued.root).write(CLAUDE, SETTINGS)
     for turn, place in enumerate(("my tools", "it's a\\b"), 1):
