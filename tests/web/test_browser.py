@@ -32,6 +32,15 @@ def test_a_handoff_in_a_terminal_appears_with_no_reload_and_spares_what_is_typed
     assert page.evaluate("navigator.clipboard.readText()") == "go review"
 
 
+def test_the_focus_stays_when_something_above_it_goes(issued, serve, visit):
+    page = visit(serve(issued))
+    page.keyboard.press("/")
+    page.evaluate("document.querySelector('.say').insertAdjacentHTML('afterend', ' <p id=going></p>')")
+    issued.deliver()
+    expect(page.locator("#going")).to_have_count(0)
+    expect(page.locator("#tell-project textarea")).to_be_focused(timeout=1000)
+
+
 def test_set_a_goal_answer_a_question_and_recall_a_card(project, serve, visit):
     page = visit(serve(project))
     page.get_by_placeholder("What should they work on next?").fill("Greet people")

@@ -79,6 +79,9 @@ function morph(old, fresh) {
   });
   unused.forEach((node) => node.matches?.("dialog[open]") || node.remove());
   children.forEach((child, index) => {
+    // An element that is moved loses the focus, so spare text before it moves instead.
+    const stays = child.parentNode === old && child.nodeType === Node.ELEMENT_NODE;
+    while (stays && old.childNodes[index].nodeType === Node.TEXT_NODE) old.append(old.childNodes[index]);
     if (old.childNodes[index] !== child) old.insertBefore(child, old.childNodes[index] ?? null);
   });
 }
