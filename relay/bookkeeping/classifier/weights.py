@@ -19,10 +19,15 @@ _TOKEN = re.compile(r"n't|[a-z]+?(?=n't)|[a-z]+|\S")
 _NUMBER = re.compile(r"(?!0(?![\d.]))\d(?:[\d.,]*\d)?")
 
 
+def tokens(text: str) -> list[str]:
+    """The English words, and every other character by itself."""
+    return _TOKEN.findall(_NUMBER.sub("9", text))
+
+
 def words(text: str, mark: str = "") -> Features:
     """Each run of up to three English words or Chinese characters. In a long text each counts for less."""
-    tokens = ["^", *_TOKEN.findall(_NUMBER.sub("9", text)), "$"]
-    runs = {mark + " ".join(tokens[start : start + n]) for n in (1, 2, 3) for start in range(len(tokens))}
+    found = ["^", *tokens(text), "$"]
+    runs = {mark + " ".join(found[start : start + n]) for n in (1, 2, 3) for start in range(len(found))}
     return dict.fromkeys(runs, len(runs) ** -0.25)
 
 

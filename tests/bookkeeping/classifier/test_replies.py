@@ -74,7 +74,6 @@ def test_failed_refused_and_partial_work_is_blocked(reply):
     The upload now retries three times if the request fails.
     Done: 48 passed, 0 failed.
     The failing test was using a stale fixture, so I regenerated it. The suite is green.
-    The page no longer crashes on an empty cart.
     Renamed it everywhere. I didn't touch the public API, and the old name still works.
     Removed the dead code; nothing is left to do.
     The export is now streamed, so memory stays flat.
@@ -108,6 +107,9 @@ def test_a_delivery_is_done_whatever_faults_it_speaks_of(reply):
         ("Review this diff", "Two problems: the lock is never released, and a test is missing.", "done"),
         ("这个报错是什么原因？", "连接池太小，高峰期拿不到连接就会失败。", "done"),
         ("Why does the build fail?", "I couldn't find the cause.", "blocked"),
+        ("Why does the build fail?", "API Error: 529 overloaded", "blocked"),
+        ("Fix the crash in the cart", "The page no longer crashes on an empty cart.", "done"),
+        ("Fix the export", "No response requested.", ""),
         ("Why does the build fail?", "Let me look at the logs.", ""),
         ("Why is it slow? Can you fix it?", "The query has no index.", ""),
         ("Fix the export", "The query has no index.", ""),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from relay.bookkeeping.classifier import links, weights, work_signs
-from relay.bookkeeping.classifier.replies import claims, excuses, signs
+from relay.bookkeeping.classifier.replies import claims, excuses, network, signs
 from relay.bookkeeping.classifier.replies.parts import Sentence
 from relay.bookkeeping.classifier.weights import Features
 from relay.bookkeeping.classifier.wording import any_of, clauses, cue, ends, plain
@@ -83,6 +83,17 @@ _REQUESTS: dict[str, Callable[[str], object]] = {
     "to-run": cue("run | test | verify | check | commit | push | 跑 | 运行 | 验证 | 提交 | 推").search,
     "for-a-figure": re.compile(r"\d").search,
 }
+_ENDINGS = ("claim", "mended", "failure", "not")
+_PLACES = ("item", "echo", "open-heading", "aside-heading")
+OWN_CUES = [*weights.cues([*_CUES, *(f"ends-{name}" for name in _ENDINGS), *_REQUESTS, "inquiry", *_PLACES])]
+"""Those that no other sentence decides. The network reads the order of sentences for itself."""
+_TROUBLE = weights.cues(["refusal", "unfinished", "short", "ends-failure"])
+_EXCUSES = weights.cues(
+    [
+        *("to-guard", "aside-heading", "apology", "unchecked", "wanted", "found-none", "offer"),
+        *("if", "case", "at-first", "history", "cause", "harmless", "forbids", "mended"),
+    ]
+)
 _PAIR_SIZE = 0.25
 _REQUEST_CHARACTERS = 1200
 
@@ -120,12 +131,32 @@ def together(sentences: Sequence[Features]) -> Features:
     return {name: size for sentence in sentences for name, size in sentence.items()}
 
 
+def lines(reply: Sequence[Sentence], seen: Sequence[Features], request: str) -> list[network.Line]:
+    """For the network: the request, then each sentence."""
+    asked = network.Line(plain(request[:_REQUEST_CHARACTERS]), {network.REQUEST})
+    return [asked, *map(network.Line, (sentence.read for sentence in reply), seen)]
+
+
+def is_plain_trouble(seen: Features) -> bool:
+    """An answer may tell of any trouble but the agent's own."""
+    trouble = "<cannot>" in seen or (not answers(seen) and bool(seen.keys() & _TROUBLE))
+    return trouble and not seen.keys() & _EXCUSES
+
+
+def claims_work(seen: Features) -> bool:
+    return "<claim>" in seen
+
+
+def answers(seen: Features) -> bool:
+    return "<inquiry>" in seen
+
+
 def _cues(sentence: Sentence) -> set[str]:
     text = claims.NO_FAULT.sub("fixed", sentence.read)
     found = {name for name, shows in _CUES.items() if shows(text)}
     # "It failed, so I fixed it" and "I fixed it, but it failed" differ only in their ends.
     if len(parts := clauses(text)) > 1:
-        found |= {f"ends-{name}" for name in ("claim", "mended", "failure", "not") if _CUES[name](parts[-1])}
+        found |= {f"ends-{name}" for name in _ENDINGS if _CUES[name](parts[-1])}
     return found
 
 

@@ -1,13 +1,19 @@
 """Reads an agent's final reply by its wording. `done` needs good odds, as a whole and in each sentence."""
 
+import math
+
 from relay.bookkeeping.classifier import offers, weights
 from relay.bookkeeping.classifier.answers import PROPOSE_STATUS, REQUEST_REVIEW, Answer, Message
-from relay.bookkeeping.classifier.replies import claims, features, parts, signs
+from relay.bookkeeping.classifier.replies import claims, features, network, parts, signs
 from relay.bookkeeping.classifier.replies.parts import Sentence
+from relay.bookkeeping.classifier.weights import Features
 from relay.bookkeeping.classifier.wording import cue, plain
 
 DONE_ODDS = 1.0
 """Between 0 and this a reply counts as unread. `python -m training` prints what other values would do."""
+
+_UNCLAIMED = 0.5
+"""What a reply loses that neither claims anything nor answers a question."""
 
 _NEEDS = cue("""
     once | until | (?:you|someone)(?:'ll| will)? (?:need|have) to | i need
@@ -20,8 +26,12 @@ _BARE = cue(r"""
 """)
 
 
-def delivery_odds(as_a_whole: float, worst_setback: float) -> float:
-    return (as_a_whole - worst_setback) / 2
+def delivery_odds(whole: Features, reading: network.Reading) -> float:
+    """The table and the network go wrong in different places, so each has half of the say."""
+    done, *others = reading.states.values()
+    as_a_whole = done - math.log(sum(map(math.exp, others)))
+    odds = weights.odds("delivered", whole) / 2 + (as_a_whole - max(reading.setbacks)) / 4
+    return odds if features.claims_work(whole) or features.answers(whole) else odds - _UNCLAIMED
 
 
 def judge(message: Message) -> Answer:
@@ -33,16 +43,20 @@ def judge(message: Message) -> Answer:
     if not (reply := parts.of(message.text)):
         return unread
     seen = features.of(reply, message.last_request)
+    reading = network.trained().read(features.lines(reply, seen, message.last_request))
     whole = features.together(seen)
-    setbacks = [weights.odds("setback", one) for one in seen]
-    delivered = delivery_odds(weights.odds("delivered", whole), max(setbacks))
+    delivered = delivery_odds(whole, reading)
+    if delivered > 0 and features.is_plain_trouble(seen[-1]):  # no odds outweigh such a last word
+        return moved("blocked", "setback", reply[-1].said)
     if delivered >= DONE_ODDS:
         return moved("done", "delivered", _most_telling(reply))
-    if delivered > 0 or weights.odds("under-way", whole) > 0:
+    state = max(("blocked", "verify", "doing"), key=reading.states.__getitem__)
+    # A turn that ends with a part done and the rest under way has left partial work.
+    if delivered > 0 or (state == "doing" and not features.claims_work(whole)):
         return unread
-    worst = _what_went_wrong(reply, setbacks)
+    worst = _what_went_wrong(reply, reading.setbacks)
     waits = next((said for said in offers.closing(message.text) if signs.WAITS.search(plain(said))), "")
-    if weights.odds("waiting", whole) > 0:
+    if state == "verify":
         return moved("verify", "waits", waits or offers.question(message.text) or worst.said)
     needs = (one.said for one in reversed(reply) if one != worst and _NEEDS.search(one.read))
     return moved("blocked", "setback", worst.said, waits or next(needs, ""))

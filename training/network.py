@@ -1,0 +1,137 @@
+"""Trains the network that reads replies, and writes it with a byte for each weight."""
+
+import itertools
+import json
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from relay.bookkeeping.classifier import weights
+from relay.bookkeeping.classifier.replies import features, network
+from training import word_vectors
+from training.model import Model
+from training.replies import Reply
+
+_PASSES, _BATCH, _RATE, _WARM_UP = 12, 64, 0.006, 50
+_HIDDEN_WORDS, _HIDDEN_CUES = 0.05, 0.15
+_NUDGE = 1.5
+_PADDED_SHARE, _PADDING = 0.3, (1, 1, 2, 3, 5, 12)
+_GROUPS = 4
+
+
+class _Line(NamedTuple):
+    rows: Tensor
+    cues: Tensor
+    setback: bool | None
+
+
+class _Case(NamedTuple):
+    reply: Reply
+    lines: list[_Line]
+
+
+def write(replies: Sequence[Reply]) -> None:
+    random.seed(0)
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    words = word_vectors.words(line.text for reply in replies for line in reply.lines)
+    rows, cues = network.numbered(words), [network.REQUEST, *features.OWN_CUES]
+
+    def line(said: network.Line, setback: bool | None) -> _Line:
+        seen = [float(name in said.cues) for name in cues]
+        return _Line(torch.tensor(network.rows_of(said.text, rows)), torch.tensor(seen), setback)
+
+    model = Model(word_vectors.pretrained(words), len(cues))
+    _train(model, [_Case(reply, [*map(line, reply.lines, [None, *reply.setbacks])]) for reply in replies])
+    shapes, values = {}, b""
+    for name, table in model.tables().items():
+        scale = table.abs().max().item() / 127
+        shapes[name] = [*table.shape, scale]
+        values += (table / scale).round().to(torch.int8).numpy().tobytes()
+    index = {"tables": shapes, "cues": " ".join(cues), "words": " ".join(words)}
+    (weights.FOLDER / "network.json").write_bytes(f"{json.dumps(index, ensure_ascii=False)}\n".encode())
+    (weights.FOLDER / "network.bin").write_bytes(values)
+
+
+def _train(model: Model, cases: list[_Case]) -> None:
+    harmless: dict[bool, list[_Line]] = defaultdict(list)
+    for case in cases:
+        if case.reply.label == "done" and not features.answers(case.reply.whole):
+            harmless[case.reply.chinese] += case.lines[2:]
+    steps = _PASSES * int(sum(case.reply.worth for case in cases)) // _BATCH
+    optimizers = [
+        torch.optim.AdamW(model.layers.parameters(), _RATE, weight_decay=0.05),
+        torch.optim.SparseAdam(model.own.parameters(), 2 * _RATE),
+    ]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(one, lambda step: min((step + 1) / _WARM_UP, 1 - step / steps))
+        for one in optimizers
+    ]
+    for step, chosen in enumerate(itertools.islice(_batches(cases), steps)):
+        batch = [_padded(case, harmless[case.reply.chinese]) for case in chosen]
+        _learn(model, batch, _NUDGE if step > steps / _PASSES else 0)
+        nn.utils.clip_grad_norm_(model.layers.parameters(), 2)
+        for optimizer, schedule in zip(optimizers, schedules, strict=True):
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+        if step % 500 == 0:
+            print(f"network: step {step:,} of {steps:,}", flush=True)
+
+
+def _batches(cases: list[_Case]) -> Iterator[list[_Case]]:
+    """A case's worth is its chance to be in a pass."""
+    while True:
+        chosen = [case for case in cases if random.random() < case.reply.worth]
+        random.shuffle(chosen)
+        yield from (chosen[end - _BATCH : end] for end in range(_BATCH, len(chosen) + 1, _BATCH))
+
+
+def _padded(case: _Case, harmless: list[_Line]) -> _Case:
+    """Real replies are longer than the examples, and sentences from other deliveries change no outcome."""
+    lines = list(case.lines)
+    if case.reply.label in ("done", "blocked") and random.random() < _PADDED_SHARE:
+        for line in random.sample(harmless, random.choice(_PADDING)):
+            # Good news at the very end might mend a setback.
+            lines.insert(random.randint(1, len(lines) - (case.reply.label != "done")), line)
+    return _Case(case.reply, lines)
+
+
+def _learn(model: Model, batch: list[_Case], nudge: float) -> None:
+    """Learns each reply as it is, and again with its words nudged the way that hurts most.
+
+    Without the second time the network learns the examples' topics by heart.
+    """
+    lines = [line for case in batch for line in case.lines]
+    # Lines of like length go together, to save padding.
+    lengths, order = torch.tensor([len(line.rows) for line in lines]).sort()
+    groups = order.chunk(_GROUPS)
+    rows = [_some_hidden(pad_sequence([lines[at].rows for at in group.tolist()], True)) for group in groups]
+    cues = functional.dropout(torch.stack([line.cues for line in lines]), _HIDDEN_CUES)
+    states = torch.tensor([network.STATES.index(case.reply.label) for case in batch])
+    known = torch.tensor([line.setback is not None for line in lines])
+    setbacks = torch.tensor([float(line.setback) for line in lines if line.setback is not None])
+
+    def loss(words: list[Tensor]) -> Tensor:
+        read = torch.cat([*map(model.lines, words, lengths.chunk(_GROUPS))])[order.argsort()]
+        state, setback = model.read(read, cues, [len(case.lines) for case in batch])
+        by_line = functional.binary_cross_entropy_with_logits(setback[known], setbacks, reduction="sum")
+        return functional.cross_entropy(state, states, label_smoothing=0.02) + by_line / len(batch)
+
+    words = [model.vectors(group).sum(2) for group in rows]
+    for group in words:
+        group.retain_grad()
+    loss(words).backward(retain_graph=True)
+    if nudge:
+        loss([one + nudge * functional.normalize(one.grad, dim=(1, 2)) for one in words]).backward()
+
+
+def _some_hidden(rows: Tensor) -> Tensor:
+    hidden = torch.rand(*rows.shape[:2], 1) < _HIDDEN_WORDS
+    return torch.where(hidden, torch.tensor([network.UNKNOWN, network.NOTHING]), rows)
