@@ -38,7 +38,8 @@ def prompted(call: HookCall) -> None:
     text = off_record.kept(call.event.text)
     spool.put_event(call, spool.PROMPT, text=spool.cleaned(text))
     if text == off_record.PLACEHOLDER:
-        call.remember(off_record=call.turn)
+        # If this turn is interrupted, the next one must not read its words from the transcript.
+        call.remember(off_record=call.turn, cursor=None)
 
 
 def wrote(call: HookCall) -> None:

@@ -7,7 +7,7 @@ PLACEHOLDER = "[off the record]"
 _NEGATIONS = (
     "n t |dont| not |cannot| no |nolog|nothing| none|never| off | out |skip|without|between|exclud|omit|avoid"
     "|stop|pause|refrain|ignore|disregard|bypass|scratch| unrec| unlog| untrack| undoc| unoff"
-    "| unlist|incognito|不|别|別|勿|无|免|甭|没必要|跳过|绕过|排除|关闭|关掉|去掉"
+    "| unlist| unsav|incognito|不|别|別|勿|无|免|甭|没必要|跳过|绕过|排除|关闭|关掉|去掉"
 )
 _TOPICS = (
     "record|log |logs |logg|track|task|ticket|book|ledger| note| down | save|todo|to do |between"
@@ -17,7 +17,7 @@ _TOPICS = (
 )
 # These hold a cue and mean something else.
 _EVERYDAY = (
-    "t work |the file|files|dialog|catalog|blog|listen"
+    "esn t work |es not work |dn t work |on t work |the file|files|dialog|catalog|blog|listen"
     "|报错|登录|目录|订单|表单|菜单|单元|简单|构建|建议|缓存|内存|文档|方案|文案|账号|账户|不错|不过|区别|特别|无法"
 )
 
@@ -32,12 +32,15 @@ def applies(text: str) -> bool:
 
 def _has_cues(text: str) -> bool:
     """Whether one sentence has a negation and a word for the books."""
-    lowered = f"{text[:2000]}.{text[-2000:]}".lower()
-    spaced = "".join(c if c.isalnum() else " \n " if c in ".!?。！？" else " " for c in f" {lowered} ")
+    # No sentence ends inside "notes.md", at "...", or between a question and its answer.
+    lowered = f" {text[:2000]}。{text[-2000:]} ".lower().replace("...", " ").replace(". ", "。")
+    spaced = "".join(c if c.isalnum() else " \n " if c in "!。！" else " " for c in lowered)
     for words in _EVERYDAY.split("|"):
         spaced = spaced.replace(words, " ")
     negating = (said for said in spaced.split("\n") if any(cue in said for cue in _NEGATIONS.split("|")))
-    return any(cue in said for said in negating for cue in _TOPICS.split("|"))
+    # A bare "No." or "Don't." is about the sentences beside it.
+    scopes = {said if len(said.strip()) > len("do not") else spaced for said in negating}
+    return any(cue in said for said in scopes for cue in _TOPICS.split("|"))
 
 
 def kept(text: str) -> str:

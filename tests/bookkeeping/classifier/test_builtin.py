@@ -197,6 +197,20 @@ def test_the_first_look_for_off_the_record_lets_private_messages_through(monkeyp
     assert sum(map(off_record.applies, private)) >= 0.95 * len(private)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Please do not... record this. I'm ill",
+        "Don't. Log. This. I'm quitting",
+        "This is not work. Plan my holiday",
+        "这个要记吗？不用。帮我写封私信",
+        "不要在 relay.db 里保存这句话",
+    ],
+)
+def test_off_the_record_however_it_is_punctuated(text):
+    assert off_record.applies(text)
+
+
 def test_an_everyday_complaint_loads_no_pattern_in_the_hook(empty):
     said = [
         "The export does not work",

@@ -67,3 +67,23 @@ def test_the_evening_report(project):
     assert [
         path for path in project.root.rglob("*") if path.is_file() and b"Octember" in path.read_bytes()
     ] == []
+
+
+def test_an_interrupted_turn_off_the_record_is_not_read_with_the_next(project):
+    transcript = project.root.parent / "transcript.jsonl"
+    about = {"session_id": "one", "cwd": str(project.root), "transcript_path": str(transcript)}
+    with locked(project.root / ".relay/worker.lock", 60):
+        for turn, asked, reply, ends in (
+            ("t1", "Add a favicon", "Added the favicon.", ["Stop"]),
+            ("t2", "Don't record this. Draft my notice", "I resign in Octember.", []),
+            ("t3", "Add a logo", "Added the logo.", ["Stop"]),
+        ):
+            with transcript.open("a") as file:
+                content = [{"type": "text", "text": reply}]
+                print(json.dumps({"type": "user", "promptId": turn}), file=file)
+                print(json.dumps({"type": "assistant", "message": {"content": content}}), file=file)
+            for event in ("UserPromptSubmit", *ends):
+                said = {"hook_event_name": event, "prompt_id": turn, "prompt": asked}
+                project.relay("hook", "claude", stdin=json.dumps(about | said))
+        spooled = b"".join(path.read_bytes() for path in project.root.glob(".relay/spool/*.json"))
+    assert b"Added the logo" in spooled and b"Octember" not in spooled
