@@ -37,16 +37,18 @@ _PICKS = cue("""
 """)
 # What a sentence has and a name lacks: a subject, a verb, or an object after one.
 _MAKES_A_SENTENCE = cue(r"""
-    i | we | it's | is | are | was | were | has | have | gets? | not | never | [我太别] | 了$
+    i | we | it's | is | are | was | were | has | have | gets? | should | must | not | never | [我太别] | 了$
     (?!(?:in|on|at|of|for|from|to|with|under|and|all) )[a-z]+ (?:the|an?|my|our) | [改加删做][成个上掉]
 """)
 _LONGEST_NAME = 6
 _PUTS_IT_OFF = cue(r"""
     ^(?:i )?(?:don'?t know|dunno|(?:have )?no idea) | ^(?:i'?m )?not (?:sure|today) | get back to you
     ^(?:i'?ll|i need to|let me) (?:ask|check with|think|find out) | ^just a (?:sec|min|mom)\w*
-    ^我?[还也]?(?:不知道|不确定|不清楚|没想好) | ^[等让]我 | ^我[去先]?问[一问下]
+    ^我?[还也]?(?:不知道|不确定|不清楚|没想好) | ^我[去先]?问[一问下]+
+    ^[等让]我[再先去]?(?:想+|考虑|问+|确认)?(?:一[下会])?
 """)
-_RULES_OUT = cue("^not | ^neither | ^none | ^先?别(?![忘的])")
+_LEAVES_THE_CHOICE = cue("you (?:pick|choose|decide) | whichever | up to you | 你来?(?:决?定|选|看着办)吧?")
+_RULES_OUT = cue("^not(?! all| every) | ^neither | ^none | ^先?别(?![忘的名人])")
 _RETRY = cue("(?:(?:please|so|now) )*(?:try (?:it )?again|retry) | 你?[再重]试(?:试|一[次下])?吧?")
 _ASKS_TO_GO_AHEAD = cue("sure | ok(?:ay)? | confirm | proceed | continue | go ahead | 确[认定] | 继续 | 执行")
 _IN_OR_OUT = cue("""
@@ -66,7 +68,7 @@ def read(message: Message) -> Answer | None:
         # At a session's start, no earlier task accounts for what is committed.
         return Answer(NOOP if message.context or message.candidates else REQUEST_REVIEW, "chore")
     task = message.current
-    if message.waits and said and _PUTS_IT_OFF.search(said[0]) and all(map(_is_a_name, said[1:])):
+    if message.waits and _puts_it_off(message, said):
         return Answer(NOOP, "put-off")
     if message.waits and _declines(message, said, own):
         return Answer(NOOP, "called-off", task=task and task.id)
@@ -88,12 +90,26 @@ def resumed(message: Message, answer: Answer) -> Answer:
     return answer._replace(title=task.title if links.is_bare(message.text) else answer.title, resumes=True)
 
 
+def _puts_it_off(message: Message, said: list[str]) -> bool:
+    if not (said and _PUTS_IT_OFF.search(said[0])) or _LEAVES_THE_CHOICE.fullmatch(said[-1]):
+        return False
+    rest = [_PUTS_IT_OFF.sub("", clause).strip() for clause in said if chatter.kinds(clause) is None]
+    return all(map(_is_a_name, rest)) and _stays_on_the_subject(message, " ".join(rest))
+
+
+def _stays_on_the_subject(message: Message, text: str) -> bool:
+    """One new word may say who or when. More are a subject of their own: "none of the images load"."""
+    known = f"{message.last_reply[-1500:]}\n{message.current.title if message.current else ''}"
+    return len(links.terms(text) - links.terms(known)) <= 1
+
+
 def _declines(message: Message, said: list[str], own: list[str]) -> bool:
     asked = offers.question(message.last_reply) or offers.offer(message.last_reply)
     if not own:
         return bool(asked) and chatter.kinds_in(said) & {"refusal", "assent"} == {"refusal"}
     if asked and len(own) == 1 and _RULES_OUT.search(own[0]):
-        return not (work_signs.is_defect(own[0]) or _IN_OR_OUT.fullmatch(own[0]))
+        other = work_signs.is_defect(own[0]) or _IN_OR_OUT.fullmatch(own[0])
+        return not other and _stays_on_the_subject(message, _RULES_OUT.sub("", own[0]))
     return all(map(other_work.only_calls_it_off, own))
 
 
@@ -118,13 +134,17 @@ def _answers(message: Message, task: Candidate, said: list[str], own: list[str])
     retries = _RETRY.fullmatch(own[-1]) and not any(map(work_signs.is_defect, own[:-1]))
     if retries or all(map(other_work.only_goes_on, own)):
         return True
-    if first.endswith("?"):
+    offers_a_choice = _OPEN_QUESTION.search(plain(offers.wish_to_know(asked)))
+    if offers_a_choice and _LEAVES_THE_CHOICE.fullmatch(own[-1]):
+        return True
+    # "Shall I run it on production?" "Not production, staging."
+    if first.endswith("?") or (_RULES_OUT.search(first) and not offers_a_choice):
         return False
     known, named = links.terms(f"{asked[-1500:]}\n{task.title}"), links.terms(first)
     shared, fresh = named & known, named - known
     if offers.goes_ahead(first) or len(shared) > len(fresh):
         return True
-    if message.waits and _gives_what_was_asked(asked, task, own):
+    if message.waits and _gives_what_was_asked(message, task, own):
         return True
     if len(own) > 1 or len(fresh) > 1:
         return False
@@ -133,13 +153,20 @@ def _answers(message: Message, task: Candidate, said: list[str], own: list[str])
     return bool(_OPEN_QUESTION.search(plain(offers.question(asked))))  # "utf-8"
 
 
-def _gives_what_was_asked(reply: str, task: Candidate, own: list[str]) -> bool:
+def _gives_what_was_asked(message: Message, task: Candidate, own: list[str]) -> bool:
     """A limit answers any question, and a name answers "which?"."""
+    reply = message.last_reply
     asked = plain(offers.wish_to_know(reply))
     if not (asked or offers.offer(reply)) or any(map(work_signs.is_question, own)):
         return False
-    if other_work.narrows(own[0], f"{task.title}\n{asked}"):
-        return not work_signs.is_defect(own[0])
+    if other_work.narrows(own[0], agreed := f"{task.title}\n{asked}"):
+        limit = other_work.limit(own[0], agreed)
+        return not (any(map(work_signs.is_defect, own)) or _MAKES_A_SENTENCE.search(limit))
+    # "Dark mode for the settings" is a name too, and a request.
+    name = _PICKS.sub("", own[0]).strip()
+    fits = name.startswith("the ") or links.terms(name) & links.terms(asked)
+    if not (fits or _stays_on_the_subject(message, name)):
+        return False
     return bool(_OPEN_QUESTION.search(asked)) and len(own) <= 3 and all(map(_is_a_name, own))
 
 

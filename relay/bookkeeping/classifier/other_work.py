@@ -23,6 +23,7 @@ _NARROWS = cue("""
     ^(?:(?:no|yes|please|then) )*(?:only|just(?! a )|all (?:of|but|except)|everything (?:but|except)|except)
     only$ | ^[那就先]*(?:只(?!是)|仅|除了) | 就[行好够](?:了|啦)?$ | 即可$
 """)
+_CONDITION = cue("(?:that|which|who|where|if|when) .*")
 _GOES_ON = cue("""
     go ahead | do | go | carry on | continue | proceed | resume | finish | fix | redo | rework | keep | try
     retry | run | apply | ship | start | the rest | remaining | again | 继续 | 接着 | 开始 | 执行 | 运行
@@ -47,6 +48,13 @@ def only_goes_on(clause: str) -> bool:
 def narrows(clause: str, agreed: str) -> bool:
     """Whether it says how much of what was agreed is to be done: "only the paid ones"."""
     return bool(_NARROWS.search(clause)) and not _new_verbs(clause, agreed)
+
+
+def limit(clause: str, agreed: str) -> str:
+    """What a clause narrows the work to, without an agreed verb before it or "that are paid" after it."""
+    named = _CONDITION.sub("", _NARROWS.sub("", clause)).strip()
+    verb, _, rest = named.partition(" ")
+    return rest if links.terms(verb) <= links.terms(agreed) else named
 
 
 def _new_verbs(text: str, agreed: str) -> bool:

@@ -81,6 +81,13 @@ def test_the_next_request_closes_nothing(talk, reply, state, request_):
         ("Which database should I use?", "not sure yet"),
         ("迁到哪个库？", "用户列表加个搜索"),
         ("迁到哪个库？", "不知道"),
+        ("迁到哪个库？", "深色模式"),
+        ("Which database should I use?", "dark mode for settings page"),
+        ("Shall I run it?", "just noticed the footer says 2019"),
+        ("Shall I run it?", "only admins should see the billing page"),
+        ("Shall I run it on production?", "not production, staging"),
+        ("要执行吗？", "除了这个，首页也很慢"),
+        ("要执行吗？", "等我确认一下"),
         ("Shall I run it?", "dark mode"),
         ("Shall I run it?", "Just show me the script"),
         ("要执行吗？", "只检查一下语法"),
@@ -158,6 +165,8 @@ def test_rework_of_a_finished_task(talk):
         ("Should I export all of them?", "Only the paid ones"),
         ("Should I export all of them?", "no, just export the paid ones from last quarter"),
         (WAITS, "Only the paid ones"),
+        (WAITS, "only the ones that are paid"),
+        ("Comma or semicolon?", "I don't know, you pick"),
         ("要导出全部订单吗？", "只导已支付的"),
         ("要迁移全部订单吗？", "只迁已支付的"),
         ("1. One file\n2. A file a month\nWhich do you prefer?", "the second one"),
@@ -203,6 +212,23 @@ def test_a_no_is_noted_on_the_task_and_nothing_that_follows_finishes_it(talk, as
     talk.user("yes")
     talk.agent("Deleted it.")
     assert talk.states() == ["verify", "done"]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I don't know why the login page crashes",
+        "let me think about it and meanwhile fix the footer",
+        "None of the images load on the homepage",
+        "让我看看日志",
+        "先别管这个去修登录页",
+    ],
+)
+def test_work_that_starts_like_a_delay_or_a_no_is_recorded(talk, said):
+    talk.user("Write the migration")
+    talk.agent("Shall I run it on production?")
+    talk.user(said)
+    assert talk.states() == ["verify", "doing"]
 
 
 def test_a_task_in_the_shadow_can_be_renamed(talk):
