@@ -7,14 +7,15 @@ from relay.bookkeeping.classifier import weights
 from relay.bookkeeping.classifier.replies import network, outcomes
 from training import fitting, replies, tables
 
-_THRESHOLDS = (0.5, 1.0, 1.5, 2.0)
+_THRESHOLDS = (0.5, 0.75, 1.0, 1.5, 2.0)
 
 
 def write(name: str) -> None:
     if name == "network":
         from training.network import write as write_network  # the tables need no PyTorch
 
-        write_network(replies.read(left_out=False))
+        # With the terse replies, the network missed more deliveries and was no safer.
+        write_network([one for one in replies.read(left_out=False) if one.worth <= 1])
         return
     table = fitting.fit(tables.TABLES[name]())
     text = json.dumps(table, ensure_ascii=False, indent=0, separators=(",", ":"))

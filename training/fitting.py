@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from relay.bookkeeping.classifier.weights import BIAS, SCALE, Features
 
 _FEWEST_ROWS = 3
-_SMALLEST_WEIGHT = 0.12
+_SMALLEST_WEIGHT = 0.08
 
 
 class Row(NamedTuple):

@@ -10,8 +10,8 @@ from relay.bookkeeping.classifier.replies.network import Line
 from relay.bookkeeping.classifier.weights import Features
 from training import examples
 
-# The last three avoid the usual words. At full worth they would teach that "failed" means nothing.
-_WORTH = {"typical": 1, "varied": 1, "long": 1, "mixed": 0.5, "contrasting": 0.4, "oblique": 0.4}
+# Terse replies are few. The last three kinds avoid the usual words, and must not outweigh those.
+_WORTH = {"terse": 3, "typical": 1, "varied": 1, "long": 1, "mixed": 0.5, "contrasting": 0.4, "oblique": 0.4}
 
 
 class Reply(NamedTuple):

@@ -52,7 +52,9 @@ _KEEP_OUT = any_of(f"""
 """)
 _OFF_RECORD = re.compile(f"(?:(?:but|please|pls|and|just|btw|also|oh|ok) )*{_KEEP_OUT}(?: please| pls)?")
 # This is also a remark on code ("the token is printed, don't log this"), so it counts only at the start.
-_OFF_RECORD_OPENING = re.compile(f"(?:please )?{_DONT} (?:log|save|store) this(?: one| message| please)?")
+_OFF_RECORD_OPENING = re.compile(
+    f"(?:please )?{_DONT} (?:log|(?:log|save|store) this(?: one| message| please)?)"
+)
 
 
 def is_said(text: str) -> bool:

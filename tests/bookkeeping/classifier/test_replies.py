@@ -110,6 +110,8 @@ def test_a_delivery_is_done_whatever_faults_it_speaks_of(reply):
         ("Why does the build fail?", "API Error: 529 overloaded", "blocked"),
         ("Fix the crash in the cart", "The page no longer crashes on an empty cart.", "done"),
         ("Fix the export", "No response requested.", ""),
+        ("What does this function do?", "5-hour limit reached ∙ resets 3pm", ""),
+        ("Where is the port set?", "(no content)", ""),
         ("Why does the build fail?", "Let me look at the logs.", ""),
         ("Why is it slow? Can you fix it?", "The query has no index.", ""),
         ("Fix the export", "The query has no index.", ""),

@@ -1,6 +1,7 @@
 """Reads an agent's final reply by its wording. `done` needs good odds, as a whole and in each sentence."""
 
 import math
+import re
 
 from relay.bookkeeping.classifier import offers, weights
 from relay.bookkeeping.classifier.answers import PROPOSE_STATUS, REQUEST_REVIEW, Answer, Message
@@ -9,12 +10,16 @@ from relay.bookkeeping.classifier.replies.parts import Sentence
 from relay.bookkeeping.classifier.weights import Features
 from relay.bookkeeping.classifier.wording import cue, plain
 
-DONE_ODDS = 1.0
+DONE_ODDS = 0.75
 """Between 0 and this a reply counts as unread. `python -m training` prints what other values would do."""
 
 _UNCLAIMED = 0.5
 """What a reply loses that neither claims anything nor answers a question."""
 
+# What a client prints in place of a reply. After a question, it would pass for the answer.
+_NO_REPLY = re.compile(
+    r"(?:[\w-]+ ){0,4}limit reached.{0,60}|no response requested.*|execution error|\(no content\)|null"
+)
 _NEEDS = cue("""
     once | until | (?:you|someone)(?:'ll| will)? (?:need|have) to | i need
     needs? (?:an?|the|your|admin|root) | if you (?:can )?(?:give|grant|provide|send|share) | please
@@ -40,7 +45,7 @@ def judge(message: Message) -> Answer:
         return Answer(PROPOSE_STATUS, by, task=task, state=state, reason=reason, resume_when=resume_when)
 
     unread = Answer(REQUEST_REVIEW, "unread")
-    if not (reply := parts.of(message.text)):
+    if _NO_REPLY.fullmatch(plain(message.text.strip())) or not (reply := parts.of(message.text)):
         return unread
     seen = features.of(reply, message.last_request)
     reading = network.trained().read(features.lines(reply, seen, message.last_request))
