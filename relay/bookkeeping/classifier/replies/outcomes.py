@@ -16,9 +16,10 @@ DONE_ODDS = 0.75
 _UNCLAIMED = 0.5
 """What a reply loses that neither claims anything nor answers a question."""
 
-# What a client prints in place of a reply. After a question, it would pass for the answer.
+# What a client prints in place of a reply, or an agent with nothing to add. It would pass for an answer.
 _NO_REPLY = re.compile(
     r"(?:[\w-]+ ){0,4}limit reached.{0,60}|no response requested.*|execution error|\(no content\)|null"
+    r"|nothing (?:more|else|further) to [\w ]{1,20}\.?"
 )
 _NEEDS = cue("""
     once | until | (?:you|someone)(?:'ll| will)? (?:need|have) to | i need
