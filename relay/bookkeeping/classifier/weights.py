@@ -38,11 +38,8 @@ def cues(names: Iterable[str], size: float = _CUE_SIZE) -> Features:
 
 def odds(table: str, seen: Features) -> float:
     """The log odds of what the table is named for: above 0 it is likely, and at 3 about 95%."""
-    return weigh(_table(table), seen)
-
-
-def weigh(table: dict[str, int], seen: Features) -> float:
-    return (table[BIAS] + sum(size * table.get(name, 0) for name, size in seen.items())) / SCALE
+    known = _table(table)
+    return (known[BIAS] + sum(size * known.get(name, 0) for name, size in seen.items())) / SCALE
 
 
 @cache

@@ -39,7 +39,7 @@ class _Layer:
     """A matrix whose last row is the bias.
 
     Each row is one long integer with 32 bits for each output, so that one multiplication does the whole row.
-    That is about ten times as fast as lists, and spares relay a dependency on NumPy.
+    That spares relay a loop over the outputs, and a dependency on NumPy.
     """
 
     def __init__(self, values: Sequence[int], width: int, scale: float) -> None:
