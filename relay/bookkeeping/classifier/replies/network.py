@@ -3,7 +3,7 @@
 import json
 import struct
 from collections.abc import Container, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from math import tanh
 from operator import add, mul
 from typing import NamedTuple
@@ -20,7 +20,7 @@ REQUEST = "<request>"
 
 _WORDS_A_LINE = 80
 _INPUT_SCALE = 512
-_MIDDLE = 2**31
+_WORDS_REMEMBERED = 2048
 
 
 class Line(NamedTuple):
@@ -47,15 +47,23 @@ class _Layer:
             return sum(value << 32 * place for place, value in enumerate(row))
 
         *self._rows, bias = (packed(values[start : start + width]) for start in range(0, len(values), width))
-        self._start = bias * _INPUT_SCALE + packed([_MIDDLE] * width)  # so that no output is below zero
-        self._outputs = struct.Struct(f"<{width}I")
-        self._scale = scale / _INPUT_SCALE
+        self._signs = packed([2**31] * width)
+        self._start = bias * _INPUT_SCALE + self._signs  # so that no output borrows from the next
+        self._outputs = struct.Struct(f"<{width}i")
+        self.unit = scale / _INPUT_SCALE
         self.width = width
 
     def __call__(self, inputs: Vector) -> list[float]:
-        total = sum(map(mul, [round(one * _INPUT_SCALE) for one in inputs], self._rows), self._start)
-        outputs = self._outputs.unpack(total.to_bytes(self._outputs.size, "little"))
-        return [(one - _MIDDLE) * self._scale for one in outputs]
+        return [one * self.unit for one in self.outputs(self.weighed(inputs))]
+
+    def weighed(self, inputs: Vector, first_row: int = 0) -> int:
+        """What these inputs add to the outputs. Such shares can be summed."""
+        return sum(map(mul, [round(one * _INPUT_SCALE) for one in inputs], self._rows[first_row:]))
+
+    def outputs(self, total: int) -> Sequence[int]:
+        """In `unit`s."""
+        signed = (total + self._start) ^ self._signs
+        return self._outputs.unpack(signed.to_bytes(self._outputs.size, "little"))
 
 
 class Network:
@@ -71,27 +79,33 @@ class Network:
         self._cues = index["cues"].split()
         self._vectors, self._width, self._scale = tables.pop("vectors")
         self._layers = {name: _Layer(*table) for name, table in tables.items()}
+        self._word = lru_cache(_WORDS_REMEMBERED)(self._weigh_word)
 
     def read(self, lines: Sequence[Line]) -> Reading:
-        in_context = self._both_ways("sentences", [*map(self._line, lines)])
+        shares = [self._shares("sentences", self._line(line)) for line in lines]
+        in_context = self._both_ways("sentences", shares)
         states = self._layers["states"](_strongest(in_context))
         setbacks = [self._layers["setback"](one)[0] for one in in_context[1:]]
         return Reading(dict(zip(STATES, states, strict=True)), setbacks)
 
     def _line(self, line: Line) -> Vector:
         words = [
-            [(one + other) * self._scale for one, other in zip(*map(self._vector, rows), strict=True)]
-            for rows in rows_of(line.text, self._rows)
+            [*map(add, self._word(word), self._word(pair))] for word, pair in rows_of(line.text, self._rows)
         ]
         cues = self._layers["cues"]([name in line.cues for name in self._cues])
         return [*map(add, _strongest(self._both_ways("words", words)), cues)]
 
-    def _vector(self, row: int) -> Sequence[int]:
-        return self._vectors[row * self._width : (row + 1) * self._width]
+    def _weigh_word(self, row: int) -> list[int]:
+        vector = self._vectors[row * self._width : (row + 1) * self._width]
+        return self._shares("words", [one * self._scale for one in vector])
 
-    def _both_ways(self, name: str, inputs: Sequence[Vector]) -> list[Vector]:
-        forward = _lstm(self._layers[f"{name}-forward"], inputs)
-        backward = _lstm(self._layers[f"{name}-backward"], inputs[::-1])
+    def _shares(self, name: str, inputs: Vector) -> list[int]:
+        """What one input adds to the gates, going forward and going backward."""
+        return [self._layers[f"{name}-{way}"].weighed(inputs) for way in ("forward", "backward")]
+
+    def _both_ways(self, name: str, shares: Sequence[Sequence[int]]) -> list[Vector]:
+        forward = _lstm(self._layers[f"{name}-forward"], [one for one, _ in shares])
+        backward = _lstm(self._layers[f"{name}-backward"], [one for _, one in reversed(shares)])
         return [[*one, *other] for one, other in zip(forward, reversed(backward), strict=True)]
 
 
@@ -115,21 +129,23 @@ def rows_of(text: str, rows: dict[str, int]) -> list[tuple[int, int]]:
     return [(rows.get(word, UNKNOWN), rows.get(pair, NOTHING)) for word, pair in pieces(text)]
 
 
-def _lstm(layer: _Layer, inputs: Sequence[Vector]) -> list[Vector]:
-    size = layer.width // 4
+def _lstm(layer: _Layer, shares: Sequence[int]) -> list[Vector]:
+    """The logistic function is written as (1 + tanh(x / 2)) / 2, which cannot overflow."""
+    size, unit, half = layer.width // 4, layer.unit, layer.unit / 2
     output = memory = [0.0] * size
     outputs: list[Vector] = []
-    for one in inputs:
-        gates = layer([*one, *output])
+    for share in shares:
+        gates = layer.outputs(share + layer.weighed(output, -size))
         admit, keep, new, show = (gates[start : start + size] for start in range(0, layer.width, size))
-        memory = [*map(add, map(_gated, keep, memory), map(_gated, admit, map(tanh, new)))]
-        output = [*map(_gated, show, map(tanh, memory))]
+        memory = [
+            ((1.0 + tanh(kept * half)) * old + (1.0 + tanh(admitted * half)) * tanh(value * unit)) * 0.5
+            for kept, old, admitted, value in zip(keep, memory, admit, new, strict=True)
+        ]
+        output = [
+            (1.0 + tanh(shown * half)) * tanh(one) * 0.5 for shown, one in zip(show, memory, strict=True)
+        ]
         outputs.append(output)
     return outputs
-
-
-def _gated(gate: float, value: float) -> float:
-    return value * (1 + tanh(gate / 2)) / 2  # the logistic function, in a form that cannot overflow
 
 
 def _strongest(vectors: Sequence[Vector]) -> Vector:
