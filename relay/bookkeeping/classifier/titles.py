@@ -18,11 +18,6 @@ _POINTS_BACK = cue(r"""
     (?:this|that|these|those)(?=\W*$| (?:one|out|up|for|please|so|and|in|to|with))
     它们? | [这那]个(?:问题|事|bug|错误|报错)?(?![一-鿿]{2}) | [这那]是
 """)
-# Not after an abbreviation, nor inside a quotation.
-_SENTENCE_END = re.compile(
-    r"(?<=[。\n])|(?<=[！？])(?![”」』）])"
-    r"|(?<=[.!?])(?=\s)(?<!\b[A-Za-z]\.[A-Za-z]\.)(?<!\b(?:vs|cf|Dr|Mr|Ms)\.)(?<!\bMrs\.)"
-)
 _BOLD = re.compile(r"(?<![\w*/])\*\*(?=\w)([^*]+)(?<=\S)\*\*")
 _PASTED = re.compile(r"\$ |at |[\w.]*(?:Error|Exception)\b|ERROR|FATAL|Traceback")
 _FENCED = re.compile(r"(?:```|~~~)[^\n]*\n(.*?)(?:```|~~~|\Z)", re.DOTALL)
@@ -47,11 +42,7 @@ def of(text: str, signs: Signs) -> str:
 
 def features(text: str, signs: Signs) -> dict[str, weights.Features]:
     """For each sentence that is more than chatter."""
-    said = {
-        sentence: found
-        for sentence in sentences(text, _SENTENCE_END)
-        if (found := signs(sentence)) - {"chatter"}
-    }
+    said = {sentence: found for sentence in sentences(text) if (found := signs(sentence)) - {"chatter"}}
     most = max(map(len, map(links.terms, said)), default=0)
     seen = {}
     for place, (sentence, found) in enumerate(said.items()):

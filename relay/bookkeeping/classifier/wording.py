@@ -4,7 +4,11 @@ import re
 import unicodedata
 
 _FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[。！？\n])|(?<=[.!?])(?=\s)")
+# Not after an abbreviation, nor inside a quotation.
+_SENTENCE_END = re.compile(
+    r"(?<=[。\n])|(?<=[！？])(?![”」』）])"
+    r"|(?<=[.!?])(?=\s)(?<!\b[A-Za-z]\.[A-Za-z]\.)(?<!\b(?:vs|cf|Dr|Mr|Ms)\.)(?<!\bMrs\.)"
+)
 _CLAUSE_END = re.compile(
     r"[,;!。\n~、—]|(?<=\?)|[.:](?![\w/\\])|\s-+\s|\s(?=but )|(?<=[一-鿿]) (?=[一-鿿])|(?<=[一-鿿]):"
 )
@@ -40,8 +44,8 @@ def prose(text: str) -> str:
     return _FENCED.sub("", text)
 
 
-def sentences(text: str, end: re.Pattern[str] = _SENTENCE_END) -> list[str]:
-    return [sentence for part in end.split(prose(text)) if (sentence := part.strip())]
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(prose(text)) if (sentence := part.strip())]
 
 
 def clauses(text: str) -> list[str]:
