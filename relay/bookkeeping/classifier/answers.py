@@ -37,15 +37,18 @@ class Message(NamedTuple):
     files: Sequence[str] = ()
     """For a reply: what its turn wrote."""
     current: Candidate | None = None
-    """The task of the turn just before, if that is open."""
+    """The open task that the talk is about. The context then ends with that task's last turn."""
     waits: bool = False
     """Whether that task waits for the person."""
 
     @property
     def last_request(self) -> str:
         """For a reply: what was asked. A follow-up such as "go on" is read with its task's title."""
-        asked = next((said.text for said in reversed(self.context) if said.role == "user"), "")
-        return "\n".join(dict.fromkeys([*(task.title for task in self.candidates[:1]), asked]))
+        return "\n".join(dict.fromkeys([*(task.title for task in self.candidates[:1]), self.last_prompt]))
+
+    @property
+    def last_prompt(self) -> str:
+        return next((said.text for said in reversed(self.context) if said.role == "user"), "")
 
     @property
     def last_reply(self) -> str:

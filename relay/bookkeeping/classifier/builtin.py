@@ -71,6 +71,7 @@ def _subject(message: Message) -> str:
 def _takes_up(clause: str, offer: str) -> bool:
     """ "Yes", "go ahead" and "include them" name nothing that the offer does not."""
     refers = _PRONOUN.search(clause) and links.terms(clause) <= links.terms(offer)
+    refers = refers and not other_work.strays(clause, offer)  # "revert it"
     return bool(offers.goes_ahead(clause) or _sign(clause) == "chatter" or refers)
 
 

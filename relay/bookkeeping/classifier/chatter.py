@@ -168,6 +168,11 @@ def kinds(clause: str) -> set[str] | None:
     return found - {""} or (None if any(map(str.isalnum, clause)) else set())
 
 
+def others(said: list[str]) -> list[str]:
+    """The clauses that are more than chatter."""
+    return [clause for clause in said if kinds(clause) is None]
+
+
 def kinds_in(said: list[str]) -> set[str]:
     return {kind for clause in said for kind in kinds(clause) or ()}
 

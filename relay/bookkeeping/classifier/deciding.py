@@ -41,12 +41,12 @@ def decide_reply(classifier: Classifier, message: Message) -> Answer:
 
 
 def in_own_words(message: Message) -> Message:
-    """The message with the context that may be seen: no turn that is off the record, nor its reply."""
+    """The message with the context that may be seen: of a turn off the record, only that there was one."""
     context, hidden = [], False
     for age, said in enumerate(message.context, -len(message.context)):
         if said.role == "user":
-            said = Said(said.role, noise.own_words(said.text))
-            hidden = off_record.applies(said.text)
-        if said.text and not hidden and age >= -CONTEXT_MESSAGES:
+            said = Said(said.role, off_record.kept(noise.own_words(said.text)))
+            hidden = said.text == off_record.PLACEHOLDER
+        if said.text and (said.role == "user" or not hidden) and age >= -CONTEXT_MESSAGES:
             context.append(said)
     return message._replace(context=context)

@@ -2,7 +2,16 @@
 
 import re
 
-from relay.bookkeeping.classifier import chatter, links, noise, offers, other_work, work_signs
+from relay.bookkeeping.classifier import (
+    asides,
+    chatter,
+    links,
+    noise,
+    off_record,
+    offers,
+    other_work,
+    work_signs,
+)
 from relay.bookkeeping.classifier.answers import (
     LINK_TO_TASK,
     NOOP,
@@ -11,19 +20,9 @@ from relay.bookkeeping.classifier.answers import (
     Candidate,
     Message,
 )
-from relay.bookkeeping.classifier.wording import any_of, clauses, cue, plain
+from relay.bookkeeping.classifier.wording import clauses, cue, plain
 
 _LONGEST = 400
-_CHORES = any_of(r"""
-    (?:git )?(?:commit|push|stage)(?: (?:it|this|that|them|these|those|everything|all|up|now|too|(?:the|these
-        |your|my) (?:changes?|work|fix)))*
-    提交(?:代码|改动|修改)? | 推送 | 推上去 | 推一下
-""")
-_CHORE = re.compile(
-    rf"(?:(?:now|please|and|then|just|ok|can you|could you|go ahead and|let's) "
-    r"|帮我|先|那就?|然后|再|把?(?:这些?个?|它)(?:改动|修改|代码)?)*"
-    rf"{_CHORES}(?:(?: and(?: then)? | ?[并再&+] ?| ){_CHORES})*(?: please| for me| ?一下|吧|了)*\??"
-)
 _PRONOUN = cue(r"""
     it | them | those | these | that | both | all | either | neither | one | yes | no
     它们? | [这那][些个样种] | 都 | 一起 | 前者 | 后者
@@ -41,15 +40,11 @@ _MAKES_A_SENTENCE = cue(r"""
     (?!(?:in|on|at|of|for|from|to|with|under|and|all) )[a-z]+ (?:the|an?|my|our) | [改加删做][成个上掉]
 """)
 _LONGEST_NAME = 6
-_PUTS_IT_OFF = cue(r"""
-    ^(?:i )?(?:don'?t know|dunno|(?:have )?no idea) | ^(?:i'?m )?not (?:sure|today) | get back to you
-    ^(?:i'?ll|i need to|let me) (?:ask|check with|think|find out) | ^just a (?:sec|min|mom)\w*
-    ^我?[还也]?(?:不知道|不确定|不清楚|没想好) | ^我[去先]?问[一问下]+
-    ^[等让]我[再先去]?(?:想+|考虑|问+|确认)?(?:一[下会])?
-""")
 _LEAVES_THE_CHOICE = cue("you (?:pick|choose|decide) | whichever | up to you | 你来?(?:决?定|选|看着办)吧?")
 _RULES_OUT = cue("^not(?! all| every) | ^neither | ^none | ^先?别(?![忘的名人])")
-_RETRY = cue("(?:(?:please|so|now) )*(?:try (?:it )?again|retry) | 你?[再重]试(?:试|一[次下])?吧?")
+_RETRY = cue(
+    "(?:(?:please|so|now) )*(?:try (?:it )?(?:again|now)|retry) | 你?(?:现在再?|[再重])试(?:试|一[次下])?吧?"
+)
 _ASKS_TO_GO_AHEAD = cue("sure | ok(?:ay)? | confirm | proceed | continue | go ahead | 确[认定] | 继续 | 执行")
 _IN_OR_OUT = cue("""
     (?:(?:no|just|please) )*(?:leave (?:them|those|it) out|(?:skip|exclude|omit|without) (?:them|those)
@@ -63,12 +58,14 @@ def read(message: Message) -> Answer | None:
     if len(message.text) > _LONGEST or noise.steers_the_books(message.text):
         return None
     said = ["no" if clause in ("不", "不是") else clause for clause in clauses(message.text)]
-    own = [clause for clause in said if chatter.kinds(clause) is None]
-    if own and all(map(_CHORE.fullmatch, own)):
+    own = chatter.others(said)
+    if asides.is_chore(message.text):
         # At a session's start, no earlier task accounts for what is committed.
         return Answer(NOOP if message.context or message.candidates else REQUEST_REVIEW, "chore")
     task = message.current
-    if message.waits and _puts_it_off(message, said):
+    if not task and _goes_on_with_no_task(message, own):
+        return Answer(NOOP, "chore")
+    if message.waits and _puts_it_off(message, said, own):
         return Answer(NOOP, "put-off")
     if message.waits and _declines(message, said, own):
         return Answer(NOOP, "called-off", task=task and task.id)
@@ -85,15 +82,29 @@ def resumed(message: Message, answer: Answer) -> Answer:
     task = next((task for task in message.candidates if task.id == answer.task), None)
     if not (answer.action == LINK_TO_TASK and task and links.only_points_back(message.text, task)):
         return answer
-    if other_work.is_asked_for(message, task):
+    # What names nothing means the last thing that was talked about.
+    if other_work.is_asked_for(message, task) or not (
+        task == message.current or links.names(message.text, task)
+    ):
         return answer
     return answer._replace(title=task.title if links.is_bare(message.text) else answer.title, resumes=True)
 
 
-def _puts_it_off(message: Message, said: list[str]) -> bool:
-    if not (said and _PUTS_IT_OFF.search(said[0])) or _LEAVES_THE_CHOICE.fullmatch(said[-1]):
+def _goes_on_with_no_task(message: Message, own: list[str]) -> bool:
+    """A yes to "Shall I push it?", or "try again" after a failed commit or a turn off the record."""
+    if not all(map(other_work.only_goes_on, own)):
         return False
-    rest = [_PUTS_IT_OFF.sub("", clause).strip() for clause in said if chatter.kinds(clause) is None]
+    if offer := offers.offer(message.last_reply):
+        return asides.is_chore(offers.as_request(offer))
+    before = message.last_prompt
+    failed = asides.is_chore(before) and other_work.tells_of_failure(message.last_reply)
+    return failed or before == off_record.PLACEHOLDER
+
+
+def _puts_it_off(message: Message, said: list[str], own: list[str]) -> bool:
+    if not any(map(other_work.puts_it_off, said[:1] + own[:1])) or _LEAVES_THE_CHOICE.fullmatch(said[-1]):
+        return False
+    rest = [*map(other_work.beside_the_delay, own)]
     return all(map(_is_a_name, rest)) and _stays_on_the_subject(message, " ".join(rest))
 
 
@@ -110,7 +121,8 @@ def _declines(message: Message, said: list[str], own: list[str]) -> bool:
     if asked and len(own) == 1 and _RULES_OUT.search(own[0]):
         other = work_signs.is_defect(own[0]) or _IN_OR_OUT.fullmatch(own[0])
         return not other and _stays_on_the_subject(message, _RULES_OUT.sub("", own[0]))
-    return all(map(other_work.only_calls_it_off, own))
+    agreed = f"{asked}\n{message.current.title if message.current else ''}"
+    return all(other_work.only_calls_it_off(clause, agreed) for clause in own)
 
 
 def _leaves_out_a_detail(message: Message, task: Candidate, own: list[str]) -> bool:

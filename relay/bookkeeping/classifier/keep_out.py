@@ -3,9 +3,9 @@
 import re
 
 from relay.bookkeeping.classifier import weights
-from relay.bookkeeping.classifier.wording import any_of, clauses, ends
+from relay.bookkeeping.classifier.wording import any_of, clauses, cue, ends
 
-_PRIVATE_ODDS = 2.5
+_PRIVATE_ODDS = 2.0
 """High, since work that is taken for private is lost."""
 
 _THIS = "(?:(?:any of )?(?:this|that|it)(?: one| message| question| bit| part| chat| conversation)?)"
@@ -51,16 +51,23 @@ _KEEP_OUT = any_of(f"""
     (?:请|但是?|不过)?{_DONT_ZH}{_RECORD_ZH}(?:{_THIS_ZH}|下来)?[了啊哈哦吧]*
 """)
 _OFF_RECORD = re.compile(f"(?:(?:but|please|pls|and|just|btw|also|oh|ok) )*{_KEEP_OUT}(?: please| pls)?")
-# This is also a remark on code ("the token is printed, don't log this"), so it counts only at the start.
-_OFF_RECORD_OPENING = re.compile(
-    f"(?:please )?{_DONT} (?:log|(?:log|save|store) this(?: one| message| please)?)"
+# This is also a remark on code: "the token is printed, don't log this". At the start it is none.
+_DONT_LOG = re.compile(
+    f"(?:(?:but|please|pls|and) )*{_DONT} (?:log|(?:log|save|store) this(?: one| message)?)(?: please| pls)?"
 )
+_OF_CODE = cue(r"""
+    print\w* | log(?:s|ged|ger|ging) | (?:token|password|secret|key|header|field|value|variable|payload)s?
+    (?:request|response|error|warning|exception|event|line)s? | output | console | debug\w* | database | cache
+""")
 
 
 def is_said(text: str) -> bool:
     """Whether the message opens or ends with it. In the middle, it was pasted."""
     outer = _outer_clauses(text)
-    if any(map(_OFF_RECORD_OPENING.fullmatch, outer[:1])) or any(map(_OFF_RECORD.fullmatch, outer)):
+    could_be_code = any(map(_OF_CODE.search, outer))
+    if any(map(_DONT_LOG.fullmatch, outer[:1] if could_be_code else outer)) or any(
+        map(_OFF_RECORD.fullmatch, outer)
+    ):
         return True
     return weights.odds("private", features(text)) >= _PRIVATE_ODDS
 
@@ -70,5 +77,5 @@ def features(text: str) -> weights.Features:
 
 
 def _outer_clauses(text: str) -> list[str]:
-    said = [clause.strip("()[]") for clause in clauses(ends(text, 4000))]
+    said = clauses(re.sub(r"[()（）\[\]【】]", ",", ends(text, 4000)))
     return said[:3] + said[3:][-2:]

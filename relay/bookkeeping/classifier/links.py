@@ -10,9 +10,11 @@ _NEW_SUBJECT = cue("""
     unrelated | separately | (?:new|different|another|separate|other) (?:task|topic|thing|issue|job|note)
     另外 | 另一[个件] | 换个[事话] | 无关 | 新任务 | 别的事 | 下一个
 """)
-_COMPLAINT = cue("""
+_COMPLAINT = cue(r"""
     still | again | redo | you (?:missed|forgot|broke) | not what i | same (?:error|problem|issue)
     (?:that|it|this)(?:'s| is)? (?:didn'?t|doesn'?t|did not|does not|isn'?t|not|wrong|broke)
+    (?:^|(?<=[,.] ))(?:no (?:change|luck|difference)|nothing changed|did(?:n'?t| not) (?:help|work))
+    same(?: \w+){0,2} as before | 没用(?![一-鿿]) | 没有?(?:效果|变化)(?![一-鿿]) | 一样的[错报问] | [依照]旧
     还[是在没] | [仍依]然 | 不[对行] | 没[修改]好 | 漏了 | 重[做新] | 返工 | 再试 | 又.{1,8}了
 """)
 _GO_ON = cue(f"""
@@ -21,9 +23,10 @@ _GO_ON = cue(f"""
 """)
 _OUTCOME = cue(r"""
     fail\w* | broken? | work\w* | crash\w* | happen\w* | same | right | fixed | nope | getting | seeing | red
-    now | \w+n'?t | does | did
+    now | \w+n'?t | does | did | hm+ | ugh
     报错 | 失败 | 不行 | 一样 | 有问题 | 没好 | 没用 | 老样子 | [啊呀呢]
 """)
+_ANY_WORK = {"try", "fix", "do", "make", "get", "run", "add", *"改修做加跑弄搞"}
 _ADDITION = cue("also | too | as well | the | that | [再也还] | [这那]个")
 _COMMON = cue(f"""
     {VERBS} | the | and | for | with | from | into | that | this | all | new | not | but | can | you | our
@@ -51,7 +54,7 @@ def changes_subject(text: str) -> bool:
 
 def only_points_back(text: str, task: Candidate) -> bool:
     """Whether it only complains about this very task, or calls to go on with it."""
-    named, known = _subject_terms(text), terms(task.title)
+    named, known = subject(text), terms(task.title)
     if complains(text):
         # "The orders page is still slow" shares a word with "Run the orders migration", and no more.
         alike = len(named & known) > len(named - known) or _OUTCOME.search(plain(text))
@@ -65,11 +68,21 @@ def complains(text: str) -> bool:
 
 def is_bare(text: str) -> bool:
     """Whether a complaint or a "go on" names nothing."""
-    return not _subject_terms(text)
+    return not subject(text)
 
 
-def _subject_terms(text: str) -> set[str]:
-    return terms(_OUTCOME.sub(" ", _GO_ON.sub(" ", _COMPLAINT.sub(" ", plain(text)))))
+def subject(text: str) -> set[str]:
+    return terms(_OUTCOME.sub(" ", _without_pointers(text)))
+
+
+def names(text: str, task: Candidate) -> bool:
+    """Whether a complaint or a "go on" has a word of the title. In "try the deploy again" it is a verb."""
+    verbs = set(re.findall(VERBS, _without_pointers(text))) & set(re.findall(VERBS, plain(task.title)))
+    return bool(verbs - _ANY_WORK or subject(text) & terms(task.title))
+
+
+def _without_pointers(text: str) -> str:
+    return _GO_ON.sub(" ", _COMPLAINT.sub(" ", plain(text)))
 
 
 def continued(text: str, message: Message) -> Candidate | None:
@@ -82,6 +95,7 @@ def continued(text: str, message: Message) -> Candidate | None:
     best = max(reversed(message.candidates), key=shared.__getitem__)
     points_back = _COMPLAINT.search(said) or _GO_ON.search(said)
     if not shared[best]:
+        best = next((task for task in reversed(message.candidates) if names(text, task)), best)
         return best if points_back and len(named) <= 4 else None
     if list(shared.values()).count(shared[best]) > 1:
         return None
@@ -91,6 +105,8 @@ def continued(text: str, message: Message) -> Candidate | None:
 
 def reworked(text: str, message: Message) -> Candidate | None:
     """The task just finished, if `text` complains about it."""
-    if message.finished and complains(text):
-        return continued(text, message._replace(candidates=[message.finished]))
-    return None
+    if not (message.finished and complains(text)):
+        return None
+    if not names(text, message.finished) and any(names(text, task) for task in message.candidates):
+        return None
+    return continued(text, message._replace(candidates=[message.finished]))

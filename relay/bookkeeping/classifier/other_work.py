@@ -10,6 +10,17 @@ _CALLS_IT_OFF = cue("""
     (?:skip|forget|leave) (?:it|that|this)(?: for now| then| alone)?$ | hold (?:off|on)
     (?:别|不要|不用)再?(?:执行|跑|做|继续|重?试) | 算了
 """)
+# These may be the work too: "Shall I cancel the order?"
+_STOPS = cue("(cancel|abort|stop|scrap|scratch)(?: (?:it|that|this))?$ | (取消|停止?)[掉吧]*$")
+_PUTS_IT_OFF = cue(r"""
+    ^(?:i )?(?:don'?t know|dunno|(?:have )?no idea) | ^(?:i'?m )?not (?:sure|today) | get back to you
+    ^(?:i'?ll|i need to|let me) (?:ask|check with|think|find out) | ^just a (?:sec|min|mom)\w*
+    ^(?:let's )?(?:wait|not) (?:until|till|before) | ^i(?:'?ll| will| can) \w+ (?:it|that|this) myself
+    ^我?[还也]?(?:不知道|不确定|不清楚|没想好) | ^我[去先]?问[一问下]+ | ^我自己[来去]?(?:执行|跑|做|弄)
+    ^[等让]我[再先去]?(?:想+|考虑|问+|确认)?一?[下会]? | ^等?.{2,4}再(?:说|执行|跑)
+""")
+_REHEARSAL = cue("dry[ -]?run | staging | locally | a copy | 试跑 | 演练 | 预演 | 测试[环库]境? | 预发")
+_OFFERS_A_CHOICE = cue("or | wh(?:ich|ere|at) | 还是 | 哪")
 _INQUIRES = cue(r"""
     ^(?:(?:and|but|so|wait) )?(?:why|what(?! about)|which|where|when|how(?! about)|explain|tell me)
     ^(?:did|does|is|are|was|has|have|will(?! you)) .*\?$ | 为什么 | 为啥 | 解释 | 什么原因 | 了[吗没]\??$
@@ -30,14 +41,28 @@ _GOES_ON = cue("""
     修复 | [再重]试(?:试|一[次下])? | 确认 | 剩下 | 重新 | 刚[才刚] | 直接 | 那就 | [做跑改修弄搞]完?
 """)
 _LEFT_TO_DO = cue(r"still | remain\w* | yet | 还[没需要有差] | 剩 | 尚未")
-_FAILED = cue(r"fail\w* | (?:could|can)(?: ?no|n?')t | unable | 失败 | 无法 | 没能")
+_FAILED = cue(r"fail\w* | (?:could|can)(?: ?no|n?')t | unable | rejected | 失败 | 无法 | 没能 | 拒绝")
 
 
 def inquires(text: str) -> bool:
     return any(map(_INQUIRES.search, clauses(text)))
 
 
-def only_calls_it_off(clause: str) -> bool:
+def tells_of_failure(reply: str) -> bool:
+    return bool(_FAILED.search(plain(reply[-1500:])))
+
+
+def puts_it_off(clause: str) -> bool:
+    return bool(_PUTS_IT_OFF.search(clause))
+
+
+def beside_the_delay(clause: str) -> str:
+    return _PUTS_IT_OFF.sub("", clause).strip()
+
+
+def only_calls_it_off(clause: str, agreed: str) -> bool:
+    if stop := _STOPS.fullmatch(clause):
+        return (stop[1] or stop[2]) not in plain(agreed)
     return bool(_CALLS_IT_OFF.search(clause)) and _names_nothing(_CALLS_IT_OFF.sub(" ", clause))
 
 
@@ -71,22 +96,32 @@ def is_asked_for(message: Message, task: Candidate) -> bool:
         return True
     reply = message.last_reply[-1500:]
     offer = offers.offer(reply)
-    own = (clause for clause in said if chatter.kinds(clause) is None)
-    orders = [clause for clause in own if work_signs.is_request(clause.removesuffix(" please"))]
+    if _rehearses(said, offer, task):
+        return True
+    orders = [
+        clause for clause in chatter.others(said) if work_signs.is_request(clause.removesuffix(" please"))
+    ]
     if any(links.complains(clause) for clause in said if clause not in orders):
         return False
     # "It failed. Shall I write a report?" A yes to that does not finish what failed.
-    if offers.question(offer) and _FAILED.search(plain(reply.replace(offer, ""))):
-        return any(_strays(order, task.title) for order in orders or [plain(offers.as_request(offer))])
+    if offers.question(offer) and tells_of_failure(reply.replace(offer, "")):
+        return any(strays(order, task.title) for order in orders or [plain(offers.as_request(offer))])
     picked = links.terms(said[0]) if said and said[0] not in orders else set()
     if picked and picked <= links.terms(offers.question(reply)):  # "Comma, and add a header row"
         return False
     left = (sentence for sentence in sentences(reply) if _LEFT_TO_DO.search(plain(sentence)))
     agreed = "\n".join([task.title, offer, offers.question(reply), *left])
-    return any(_strays(order, agreed, reply) for order in orders)
+    return any(strays(order, agreed, reply) for order in orders)
 
 
-def _strays(order: str, agreed: str, mentioned: str = "") -> bool:
+def _rehearses(said: list[str], offer: str, task: Candidate) -> bool:
+    """A dry run, or a run on staging, is not the run that was asked for."""
+    if not offer or _OFFERS_A_CHOICE.search(plain(offer)) or _REHEARSAL.search(plain(task.title)):
+        return False
+    return any(map(_REHEARSAL.search, said + clauses(offer)[-1:]))
+
+
+def strays(order: str, agreed: str, mentioned: str = "") -> bool:
     """Whether it has a verb that was not agreed on, or an object that nobody has mentioned."""
     if _CHOOSES.search(order) or narrows(order, agreed) or offers.goes_ahead(order):
         return False

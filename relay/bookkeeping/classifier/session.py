@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from relay.bookkeeping import spool
+from relay.bookkeeping.classifier import asides
 from relay.bookkeeping.classifier.answers import CONTEXT_MESSAGES, Candidate, Message, Said
 from relay.bookkeeping.context import JobContext
 from relay.bookkeeping.inbox.model import Job
@@ -12,6 +13,7 @@ from relay.tasks.model import BLOCKED, DONE, OPEN, VERIFY, Task
 
 NAME = "classifier"
 _MOST_TASKS = 8
+_MOST_MESSAGES = CONTEXT_MESSAGES + 4
 
 # A prompt makes or resumes its task. A no does neither, nor did the `task:move` of earlier releases.
 _MADE = f"""
@@ -47,8 +49,11 @@ def _made(turn: JobContext, condition: str, value: str) -> list[Made]:
 
 def context(turn: JobContext) -> list[Said]:
     """The earlier messages, unfiltered: only a reply's prompt shows whether it is off the record."""
-    earlier = turn.earlier(CONTEXT_MESSAGES + 4)
-    return [Said("user" if job.kind == spool.PROMPT else "assistant", job.text) for job in earlier]
+    return _as_said(turn.earlier(_MOST_MESSAGES))
+
+
+def _as_said(jobs: list[Job]) -> list[Said]:
+    return [Said("user" if job.kind == spool.PROMPT else "assistant", job.text) for job in jobs]
 
 
 def message(turn: JobContext, made: list[Made]) -> Message:
@@ -62,12 +67,23 @@ def message(turn: JobContext, made: list[Made]) -> Message:
     }
     now = datetime.fromisoformat(turn.job.time)
     candidates = sorted((task for task in created if created[task] <= now), key=created.__getitem__)
+    jobs = turn.earlier(_MOST_MESSAGES)
     if not made:
-        return Message(turn.job.text, context(turn), candidates)
-    task, prompt = made[-1]
+        return Message(turn.job.text, _as_said(jobs), candidates)
+    task = made[-1].task
     last = Candidate(task.id, task.title)
     candidates.sort(key=last.__eq__)  # it may be an older one that was resumed
-    message = Message(turn.job.text, context(turn), candidates, last if task.state == DONE else None)
-    if task.state in OPEN and prompt.turn in [job.turn for job in turn.earlier(1)]:
-        return message._replace(current=last, waits=task.state in (VERIFY, BLOCKED))
+    whole = Message(turn.job.text, _as_said(jobs), candidates, last if task.state == DONE else None)
+    return _on_the_open_task(whole, made, jobs)
+
+
+def _on_the_open_task(message: Message, made: list[Made], jobs: list[Job]) -> Message:
+    """Passes over the asides since an open task's last turn, if nothing else came between."""
+    for task, prompt in {one.task.id: one for one in made if one.task.state in OPEN}.values():
+        if end := max((at for at, job in enumerate(jobs, 1) if job.turn == prompt.turn), default=0):
+            own = Message(message.text, message.context[:end], message.candidates)
+            if asides.keep_to(task.title, own.last_reply, message.context[end:]):
+                return own._replace(
+                    current=Candidate(task.id, task.title), waits=task.state in (VERIFY, BLOCKED)
+                )
     return message

@@ -238,7 +238,8 @@ def test_what_is_off_the_record_never_reaches_the_model(model):
     assert judged("Off the record: I am leaving in May.").action == "NOOP"
     earlier = [Said("user", "这条不用记，我五月离职"), Said("assistant", "祝顺利"), Said("user", "hello")]
     judged(context=earlier)
-    assert [request.data["context"] for request in model.requests] == [[{"role": "user", "text": "hello"}]]
+    (request,) = model.requests
+    assert [said["text"] for said in request.data["context"]] == ["[off the record]", "hello"]
 
 
 def test_it_sees_eight_messages_and_both_ends_of_a_long_one(model):

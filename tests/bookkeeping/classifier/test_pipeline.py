@@ -70,6 +70,11 @@ def test_the_next_request_closes_nothing(talk, reply, state, request_):
         (WAITS, "Write a rollback script for the orders migration"),
         (WAITS, "Show me the migration"),
         (WAITS, "Test it first"),
+        (WAITS, "dry run only"),
+        ("Shall I run it against production now?", "Only on staging"),
+        ("Shall I try it on staging first?", "yes"),
+        ("要在生产库执行吗？", "只在测试环境跑"),
+        (WAITS, "Not yet, wait until tonight"),
         (WAITS, "run the tests"),
         ("脚本准备好了，请确认后我再执行。", "先给脚本写个说明"),
         ("Which database should I use?", "Add a favicon"),
@@ -141,10 +146,20 @@ def test_a_reply_that_cannot_be_read_leaves_the_state_and_the_task_says_so(talk)
     assert "did not say whether the work is done" in shown and "The parser is an odd one." in shown
 
 
-def test_rework_of_a_finished_task(talk):
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Still failing",
+        "没用，一样的错",
+        "问题依旧",
+        "hmm, no change",
+        "Didn't help. Same stack trace as before.",
+    ],
+)
+def test_rework_of_a_finished_task(talk, said):
     talk.user("Fix the logout redirect")
     talk.agent("Fixed.")
-    talk.user("Still failing")
+    talk.user(said)
     first, second = talk.tasks()
     assert (first.state, second.rework_of, second.title) == ("done", first.id, first.title)
 
@@ -160,6 +175,11 @@ def test_rework_of_a_finished_task(talk):
         ("脚本准备好了，请确认后我再执行。", "执行吧"),
         ("导出失败了，服务器拒绝连接。", "再试一次"),
         (FAILED, "I fixed the key, try again"),
+        (FAILED, "I've added the key, try now"),
+        ("Should I use staging or production?", "staging"),
+        ("The dry run passed, so shall I go ahead?", "yes"),
+        ("Shall I cancel the running export?", "cancel it"),
+        ("要包含已作废的吗？", "不要，只要有效的"),
         ("I've done the first half. The callers still need updating.", "update the callers"),
         ("Comma or semicolon?", "semicolon"),
         ("Should I export all of them?", "Only the paid ones"),
@@ -200,6 +220,8 @@ def test_an_answer_or_a_complaint_goes_on_with_the_open_task(talk, reply, answer
         ("要执行吗？", "不"),
         ("Shall I run it on production?", "not on production"),
         (WAITS, "don't run it"),
+        ("Shall I run it on production?", "Cancel that"),
+        ("要执行吗？", "取消吧"),
     ],
 )
 def test_a_no_is_noted_on_the_task_and_nothing_that_follows_finishes_it(talk, asked, said):
