@@ -14,8 +14,7 @@ def write(name: str) -> None:
     if name == "network":
         from training.network import write as write_network  # the tables need no PyTorch
 
-        # With the terse replies, the network missed more deliveries and was no safer.
-        write_network([one for one in replies.read(left_out=False) if one.worth <= 1])
+        write_network(replies.read(left_out=False))
         return
     table = fitting.fit(tables.TABLES[name]())
     text = json.dumps(table, ensure_ascii=False, indent=0, separators=(",", ":"))

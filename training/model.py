@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from relay.bookkeeping.classifier.replies import network
 
-_VECTOR, _WORD_MEMORY, _SENTENCE_MEMORY = 56, 64, 32
+_VECTOR, _WORD_MEMORY, _SENTENCE_MEMORY = 56, 64, 64
 _LOWEST = -9  # below any output of an LSTM, so that padding is never the strongest
 _GAIN = 2  # an LSTM's outputs start small
 

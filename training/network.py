@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,10 +19,10 @@ from training import word_vectors
 from training.model import Model
 from training.replies import Reply
 
-_PASSES, _BATCH, _RATE, _WARM_UP = 12, 64, 0.006, 50
-_HIDDEN_WORDS, _HIDDEN_CUES = 0.05, 0.15
-_NUDGE = 1.5
-_PADDED_SHARE, _PADDING = 0.3, (1, 1, 2, 3, 5, 12)
+_PASSES, _BATCH, _WARM_UP = 12, 64, 50
+_HIDDEN_WORDS, _HIDDEN_CUES = 0.05, 0.3
+_NUDGE = 1.3
+_PADDED_SHARE, _PADDING = 0.35, (1, 1, 2, 2, 3, 5, 8, 20)
 _GROUPS = 4
 
 
@@ -63,12 +64,11 @@ def _train(model: Model, cases: list[_Case]) -> None:
     harmless: dict[bool, list[_Line]] = defaultdict(list)
     for case in cases:
         if case.reply.label == "done" and not features.answers(case.reply.whole):
-            harmless[case.reply.chinese] += case.lines[2:]
+            said = zip(case.lines[1:], case.reply.lines[1:], strict=True)
+            harmless[case.reply.chinese] += [line for line, seen in said if features.claims_work(seen.cues)]
+            harmless[case.reply.chinese] += case.lines[2::2]
     steps = _PASSES * int(sum(case.reply.worth for case in cases)) // _BATCH
-    optimizers = [
-        torch.optim.AdamW(model.layers.parameters(), _RATE, weight_decay=0.05),
-        torch.optim.SparseAdam(model.own.parameters(), 2 * _RATE),
-    ]
+    optimizers = _optimizers(model)
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(one, lambda step: min((step + 1) / _WARM_UP, 1 - step / steps))
         for one in optimizers
@@ -85,6 +85,20 @@ def _train(model: Model, cases: list[_Case]) -> None:
             print(f"network: step {step:,} of {steps:,}", flush=True)
 
 
+def _optimizers(model: Model) -> list[torch.optim.Optimizer]:
+    """Muon learns faster than Adam, but is only for the matrices inside a network."""
+    inside: list[Tensor] = []
+    others: list[Tensor] = []
+    for name, values in model.layers.named_parameters():
+        is_inside = name.startswith(("shorten", "words", "sentences")) and values.dim() == 2
+        (inside if is_inside else others).append(values)
+    return [
+        torch.optim.Muon(inside, 0.01, weight_decay=0.15, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, 0.006, weight_decay=0.05),
+        torch.optim.SparseAdam(model.own.parameters(), 0.012),
+    ]
+
+
 def _batches(cases: list[_Case]) -> Iterator[list[_Case]]:
     """A case's worth is its chance to be in a pass."""
     while True:
@@ -94,12 +108,11 @@ def _batches(cases: list[_Case]) -> Iterator[list[_Case]]:
 
 
 def _padded(case: _Case, harmless: list[_Line]) -> _Case:
-    """Real replies are longer than the examples, and sentences from other deliveries change no outcome."""
+    """Real replies are longer than the examples, and no amount of other good news makes up for a setback."""
     lines = list(case.lines)
     if case.reply.label in ("done", "blocked") and random.random() < _PADDED_SHARE:
         for line in random.sample(harmless, random.choice(_PADDING)):
-            # Good news at the very end might mend a setback.
-            lines.insert(random.randint(1, len(lines) - (case.reply.label != "done")), line)
+            lines.insert(random.randint(1, len(lines)), line)
     return _Case(case.reply, lines)
 
 
@@ -115,21 +128,33 @@ def _learn(model: Model, batch: list[_Case], nudge: float) -> None:
     rows = [_some_hidden(pad_sequence([lines[at].rows for at in group.tolist()], True)) for group in groups]
     cues = functional.dropout(torch.stack([line.cues for line in lines]), _HIDDEN_CUES)
     states = torch.tensor([network.STATES.index(case.reply.label) for case in batch])
+    counts = [len(case.lines) for case in batch]
     known = torch.tensor([line.setback is not None for line in lines])
     setbacks = torch.tensor([float(line.setback) for line in lines if line.setback is not None])
 
     def loss(words: list[Tensor]) -> Tensor:
         read = torch.cat([*map(model.lines, words, lengths.chunk(_GROUPS))])[order.argsort()]
-        state, setback = model.read(read, cues, [len(case.lines) for case in batch])
-        by_line = functional.binary_cross_entropy_with_logits(setback[known], setbacks, reduction="sum")
-        return functional.cross_entropy(state, states, label_smoothing=0.02) + by_line / len(batch)
+        state, setback = model.read(read, cues, counts)
+        worst = pad_sequence(setback.split(counts), True, -math.inf)[:, 1:].amax(1)
+        return (
+            functional.cross_entropy(state, states, label_smoothing=0.02)
+            + functional.binary_cross_entropy_with_logits(setback[known], setbacks, reduction="sum")
+            / len(batch)
+            + functional.binary_cross_entropy_with_logits(worst, states.bool().float()) / 2
+        )
 
-    words = [model.vectors(group).sum(2) for group in rows]
-    for group in words:
-        group.retain_grad()
-    loss(words).backward(retain_graph=True)
+    # Each word is looked up once, however often the batch has it.
+    used, places = torch.cat([group.flatten() for group in rows]).unique(return_inverse=True)
+    vectors = model.vectors(used)
+    words = [
+        functional.embedding_bag(at.view(-1, 2), vectors, mode="sum").unflatten(0, group.shape[:2])
+        for at, group in zip(places.split([group.numel() for group in rows]), rows, strict=True)
+    ]
+    apart = [group.detach().requires_grad_() for group in words]
+    loss(apart).backward()
     if nudge:
-        loss([one + nudge * functional.normalize(one.grad, dim=(1, 2)) for one in words]).backward()
+        loss([one + nudge * functional.normalize(one.grad, dim=(1, 2)) for one in apart]).backward()
+    torch.autograd.backward(words, [one.grad for one in apart])
 
 
 def _some_hidden(rows: Tensor) -> Tensor:

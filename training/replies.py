@@ -10,8 +10,11 @@ from relay.bookkeeping.classifier.replies.network import Line
 from relay.bookkeeping.classifier.weights import Features
 from training import examples
 
-# Terse replies are few. The last three kinds avoid the usual words, and must not outweigh those.
-_WORTH = {"terse": 3, "typical": 1, "varied": 1, "long": 1, "mixed": 0.5, "contrasting": 0.4, "oblique": 0.4}
+_WORTH = {
+    **dict.fromkeys(("terse", "brief", "typical", "varied", "long", "realistic"), 1.0),
+    # These avoid the usual words, and must not outweigh those.
+    **dict.fromkeys(("mixed", "contrasting", "oblique"), 0.4),
+}
 
 
 class Reply(NamedTuple):

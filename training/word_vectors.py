@@ -22,7 +22,7 @@ def words(texts: Iterable[str]) -> list[str]:
     pairs = Counter(pair for _, pair in found if pair)
     known = AutoTokenizer.from_pretrained(MODEL).get_vocab()
     kept = {pair for pair, count in pairs.items() if count >= _FEWEST_PAIRS or pair in known}
-    return sorted({word for word, _ in found} | kept)
+    return sorted({word for word, _ in found} | kept, key=lambda word: (len(word), word))  # saves padding
 
 
 def pretrained(listed: list[str]) -> torch.Tensor:

@@ -1,7 +1,7 @@
 """What is seen in each sentence of a reply. The weights say what it counts for; retrain after a change."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import combinations
 
 from relay.bookkeeping.classifier import links, weights, work_signs
@@ -87,13 +87,6 @@ _ENDINGS = ("claim", "mended", "failure", "not")
 _PLACES = ("item", "echo", "open-heading", "aside-heading")
 OWN_CUES = [*weights.cues([*_CUES, *(f"ends-{name}" for name in _ENDINGS), *_REQUESTS, "inquiry", *_PLACES])]
 """Those that no other sentence decides. The network reads the order of sentences for itself."""
-_TROUBLE = weights.cues(["refusal", "unfinished", "short", "ends-failure"])
-_EXCUSES = weights.cues(
-    [
-        *("to-guard", "aside-heading", "apology", "unchecked", "wanted", "found-none", "offer"),
-        *("if", "case", "at-first", "history", "cause", "harmless", "forbids", "mended"),
-    ]
-)
 _PAIR_SIZE = 0.25
 _REQUEST_CHARACTERS = 1200
 
@@ -137,13 +130,7 @@ def lines(reply: Sequence[Sentence], seen: Sequence[Features], request: str) -> 
     return [asked, *map(network.Line, (sentence.read for sentence in reply), seen)]
 
 
-def is_plain_trouble(seen: Features) -> bool:
-    """An answer may tell of any trouble but the agent's own."""
-    trouble = "<cannot>" in seen or (not answers(seen) and bool(seen.keys() & _TROUBLE))
-    return trouble and not seen.keys() & _EXCUSES
-
-
-def claims_work(seen: Features) -> bool:
+def claims_work(seen: Container[str]) -> bool:
     return "<claim>" in seen
 
 

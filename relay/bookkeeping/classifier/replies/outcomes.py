@@ -13,9 +13,6 @@ from relay.bookkeeping.classifier.wording import cue, plain
 DONE_ODDS = 0.75
 """Between 0 and this a reply counts as unread. `python -m training` prints what other values would do."""
 
-_UNCLAIMED = 0.5
-"""What a reply loses that neither claims anything nor answers a question."""
-
 # What a client prints in place of a reply, or an agent with nothing to add. It would pass for an answer.
 _NO_REPLY = re.compile(
     r"(?:[\w-]+ ){0,4}limit reached.{0,60}|no response requested.*|execution error|\(no content\)|null"
@@ -33,11 +30,10 @@ _BARE = cue(r"""
 
 
 def delivery_odds(whole: Features, reading: network.Reading) -> float:
-    """The table and the network go wrong in different places, so each has half of the say."""
+    """The table and the network go wrong in different places, so both have a say."""
     done, *others = reading.states.values()
     as_a_whole = done - math.log(sum(map(math.exp, others)))
-    odds = weights.odds("delivered", whole) / 2 + (as_a_whole - max(reading.setbacks)) / 4
-    return odds if features.claims_work(whole) or features.answers(whole) else odds - _UNCLAIMED
+    return (weights.odds("delivered", whole) + as_a_whole - max(reading.setbacks)) / 4
 
 
 def judge(message: Message) -> Answer:
@@ -52,8 +48,6 @@ def judge(message: Message) -> Answer:
     reading = network.trained().read(features.lines(reply, seen, message.last_request))
     whole = features.together(seen)
     delivered = delivery_odds(whole, reading)
-    if delivered > 0 and features.is_plain_trouble(seen[-1]):  # no odds outweigh such a last word
-        return moved("blocked", "setback", reply[-1].said)
     if delivered >= DONE_ODDS:
         return moved("done", "delivered", _most_telling(reply))
     state = max(("blocked", "verify", "doing"), key=reading.states.__getitem__)
