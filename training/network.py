@@ -61,12 +61,11 @@ def write(replies: Sequence[Reply]) -> None:
 
 
 def _train(model: Model, cases: list[_Case]) -> None:
-    harmless: dict[bool, list[_Line]] = defaultdict(list)
+    good_news: dict[bool, list[_Line]] = defaultdict(list)
     for case in cases:
         if case.reply.label == "done" and not features.answers(case.reply.whole):
             said = zip(case.lines[1:], case.reply.lines[1:], strict=True)
-            harmless[case.reply.chinese] += [line for line, seen in said if features.claims_work(seen.cues)]
-            harmless[case.reply.chinese] += case.lines[2::2]
+            good_news[case.reply.chinese] += [line for line, seen in said if features.claims_work(seen.cues)]
     steps = _PASSES * int(sum(case.reply.worth for case in cases)) // _BATCH
     optimizers = _optimizers(model)
     schedules = [
@@ -74,7 +73,7 @@ def _train(model: Model, cases: list[_Case]) -> None:
         for one in optimizers
     ]
     for step, chosen in enumerate(itertools.islice(_batches(cases), steps)):
-        batch = [_padded(case, harmless[case.reply.chinese]) for case in chosen]
+        batch = [_padded(case, good_news[case.reply.chinese]) for case in chosen]
         _learn(model, batch, _NUDGE if step > steps / _PASSES else 0)
         nn.utils.clip_grad_norm_(model.layers.parameters(), 2)
         for optimizer, schedule in zip(optimizers, schedules, strict=True):
@@ -107,11 +106,11 @@ def _batches(cases: list[_Case]) -> Iterator[list[_Case]]:
         yield from (chosen[end - _BATCH : end] for end in range(_BATCH, len(chosen) + 1, _BATCH))
 
 
-def _padded(case: _Case, harmless: list[_Line]) -> _Case:
+def _padded(case: _Case, good_news: list[_Line]) -> _Case:
     """Real replies are longer than the examples, and no amount of other good news makes up for a setback."""
     lines = list(case.lines)
     if case.reply.label in ("done", "blocked") and random.random() < _PADDED_SHARE:
-        for line in random.sample(harmless, random.choice(_PADDING)):
+        for line in random.sample(good_news, random.choice(_PADDING)):
             lines.insert(random.randint(1, len(lines)), line)
     return _Case(case.reply, lines)
 

@@ -3,9 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from relay.bookkeeping.classifier import chatter, links, noise, off_record, offers, other_work, work_signs
-from relay.bookkeeping.classifier.answers import Said
-from relay.bookkeeping.classifier.wording import any_of, clauses, plain
+from relay.bookkeeping.classifier import (
+    chatter,
+    links,
+    noise,
+    off_record,
+    offers,
+    other_work,
+    refusals,
+    work_signs,
+)
+from relay.bookkeeping.classifier.answers import Message, Said
+from relay.bookkeeping.classifier.wording import any_of, clauses, cue, plain
 
 _CHORES = any_of(r"""
     (?:git )?(?:commit|push|stage)(?: (?:it|this|that|them|these|those|everything|all|up|now|too|(?:the|these
@@ -16,6 +25,9 @@ _CHORE = re.compile(
     rf"(?:(?:now|please|and|then|just|ok|can you|could you|go ahead and|let's) "
     r"|帮我|先|那就?|然后|再|顺便|把?(?:这些?个?|它)(?:改动|修改|代码)?)*"
     rf"{_CHORES}(?:(?: and(?: then)? | ?[并再&+] ?| ){_CHORES})*(?: please| for me| ?一下|吧|了)*\??"
+)
+_ABOUT_IT = cue(
+    r"^(?:how \w+ |wh\w+ )?(?:will|would|does|is|can|could) (?:it|that|this)(?! page) | ^这?会 | ^要多久"
 )
 _LONGEST = 400
 
@@ -41,6 +53,12 @@ def keep_to(title: str, reply: str, since: Sequence[Said]) -> bool:
     return True
 
 
+def only_takes_note(message: Message) -> bool:
+    """An "ok" to an aside answers no older question."""
+    said = clauses(message.text[:_LONGEST])
+    return not (chatter.others(said) or any(map(offers.goes_ahead, said)) or offers.offer(message.last_reply))
+
+
 def _only_talks(text: str, title: str, reply: str) -> bool:
     if len(text) > _LONGEST or text == off_record.PLACEHOLDER:
         return False
@@ -48,11 +66,16 @@ def _only_talks(text: str, title: str, reply: str) -> bool:
     if not (own := chatter.others(said)):  # a yes that did not resume the task took up other work
         return not (offers.offer(reply) and "assent" in chatter.kinds_in(said))
     return all(
-        other_work.puts_it_off(clause)
-        or other_work.only_calls_it_off(clause, known)
-        or (work_signs.is_question(clause) and links.subject(clause) <= links.terms(known))
+        refusals.puts_it_off(clause)
+        or refusals.only_calls_it_off(clause, known)
+        or _asks_about(clause, known)
         for clause in own
     )
+
+
+def _asks_about(clause: str, known: str) -> bool:
+    on_it = _ABOUT_IT.search(clause) or links.subject(clause) <= links.terms(known)
+    return bool(on_it) and work_signs.is_question(clause)
 
 
 def _offers_more(reply: str, agreed: str) -> bool:

@@ -10,6 +10,7 @@ from relay.bookkeeping.classifier import (
     off_record,
     offers,
     other_work,
+    refusals,
     work_signs,
 )
 from relay.bookkeeping.classifier.answers import (
@@ -42,10 +43,11 @@ _MAKES_A_SENTENCE = cue(r"""
 _LONGEST_NAME = 6
 _LEAVES_THE_CHOICE = cue("you (?:pick|choose|decide) | whichever | up to you | 你来?(?:决?定|选|看着办)吧?")
 _RULES_OUT = cue("^not(?! all| every) | ^neither | ^none | ^先?别(?![忘的名人])")
-_RETRY = cue(
-    "(?:(?:please|so|now) )*(?:try (?:it )?(?:again|now)|retry) | 你?(?:现在再?|[再重])试(?:试|一[次下])?吧?"
-)
-_ASKS_TO_GO_AHEAD = cue("sure | ok(?:ay)? | confirm | proceed | continue | go ahead | 确[认定] | 继续 | 执行")
+_RETRY = cue(r"""
+    (?:(?:please|so|now) )*(?:try (?:it )?(?:again|now)|retry|one more (?:time|try)|keep (?:digg|look|try)ing)
+    你?(?:现在再?|[再重])(?:试试?|查查|来)(?:一[次下])?吧?
+""")
+_TAKES_NOTE = cue("(?:ok(?:ay)?|fine|right|好的?|嗯+)(?: ?(?:thanks|thank you|谢谢))?")
 _IN_OR_OUT = cue("""
     (?:(?:no|just|please) )*(?:leave (?:them|those|it) out|(?:skip|exclude|omit|without) (?:them|those)
         |(?:don'?t|do not) include (?:them|those|it))(?: please)?
@@ -83,28 +85,26 @@ def resumed(message: Message, answer: Answer) -> Answer:
     if not (answer.action == LINK_TO_TASK and task and links.only_points_back(message.text, task)):
         return answer
     # What names nothing means the last thing that was talked about.
-    if other_work.is_asked_for(message, task) or not (
-        task == message.current or links.names(message.text, task)
-    ):
+    meant = task == message.current or links.names(message.text, task)
+    if not meant or other_work.is_asked_for(message, task):
         return answer
     return answer._replace(title=task.title if links.is_bare(message.text) else answer.title, resumes=True)
 
 
 def _goes_on_with_no_task(message: Message, own: list[str]) -> bool:
     """A yes to "Shall I push it?", or "try again" after a failed commit or a turn off the record."""
-    if not all(map(other_work.only_goes_on, own)):
-        return False
-    if offer := offers.offer(message.last_reply):
-        return asides.is_chore(offers.as_request(offer))
-    before = message.last_prompt
-    failed = asides.is_chore(before) and other_work.tells_of_failure(message.last_reply)
-    return failed or before == off_record.PLACEHOLDER
+    if asides.is_chore(offers.as_request(offers.offer(message.last_reply))):
+        return all(map(offers.goes_ahead, own))
+    if message.last_prompt == off_record.PLACEHOLDER:
+        return all(map(other_work.only_goes_on, own))
+    failed = asides.is_chore(message.last_prompt) and other_work.tells_of_failure(message.last_reply)
+    return failed and bool(own) and all(map(_RETRY.fullmatch, own))
 
 
 def _puts_it_off(message: Message, said: list[str], own: list[str]) -> bool:
-    if not any(map(other_work.puts_it_off, said[:1] + own[:1])) or _LEAVES_THE_CHOICE.fullmatch(said[-1]):
+    if not any(map(refusals.puts_it_off, said[:1] + own[:1])) or _LEAVES_THE_CHOICE.fullmatch(said[-1]):
         return False
-    rest = [*map(other_work.beside_the_delay, own)]
+    rest = [*map(refusals.beside_the_delay, own)]
     return all(map(_is_a_name, rest)) and _stays_on_the_subject(message, " ".join(rest))
 
 
@@ -122,13 +122,16 @@ def _declines(message: Message, said: list[str], own: list[str]) -> bool:
         other = work_signs.is_defect(own[0]) or _IN_OR_OUT.fullmatch(own[0])
         return not other and _stays_on_the_subject(message, _RULES_OUT.sub("", own[0]))
     agreed = f"{asked}\n{message.current.title if message.current else ''}"
-    return all(other_work.only_calls_it_off(clause, agreed) for clause in own)
+    if refusals.withholds_the_go_ahead(said, asked):
+        rest = " ".join(map(refusals.beside_the_no, own))
+        return _stays_on_the_subject(message, rest) and not any(map(refusals.orders_more, own))
+    return all(refusals.only_calls_it_off(clause, agreed) for clause in own)
 
 
 def _leaves_out_a_detail(message: Message, task: Candidate, own: list[str]) -> bool:
     """A no to "include the cancelled ones?" lets the work go on. A no to the work itself does not."""
     asked = plain(offers.question(message.last_reply))
-    detail = links.terms(asked) - links.terms(task.title) and not _ASKS_TO_GO_AHEAD.search(asked)
+    detail = links.terms(asked) - links.terms(task.title) and not offers.asks_to_go_ahead(asked)
     return bool(detail and own and all(map(_IN_OR_OUT.fullmatch, own)))
 
 
@@ -141,7 +144,8 @@ def _answers(message: Message, task: Candidate, said: list[str], own: list[str])
         kinds = chatter.kinds_in(said)
         # After a failure with no question, "ok" only takes note of it.
         invited = offers.question(asked) or offers.offer(asked) or any(map(offers.goes_ahead, said))
-        return bool(invited) and "assent" in kinds and not kinds & {"refusal", "thanks"}
+        only_polite = "thanks" in kinds and any(map(_TAKES_NOTE.fullmatch, said))
+        return bool(invited) and "assent" in kinds and "refusal" not in kinds and not only_polite
     first = own[0]
     retries = _RETRY.fullmatch(own[-1]) and not any(map(work_signs.is_defect, own[:-1]))
     if retries or all(map(other_work.only_goes_on, own)):

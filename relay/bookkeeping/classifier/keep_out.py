@@ -64,10 +64,8 @@ _OF_CODE = cue(r"""
 def is_said(text: str) -> bool:
     """Whether the message opens or ends with it. In the middle, it was pasted."""
     outer = _outer_clauses(text)
-    could_be_code = any(map(_OF_CODE.search, outer))
-    if any(map(_DONT_LOG.fullmatch, outer[:1] if could_be_code else outer)) or any(
-        map(_OFF_RECORD.fullmatch, outer)
-    ):
+    not_of_code = outer[:1] if any(map(_OF_CODE.search, outer)) else outer
+    if any(map(_DONT_LOG.fullmatch, not_of_code)) or any(map(_OFF_RECORD.fullmatch, outer)):
         return True
     return weights.odds("private", features(text)) >= _PRIVATE_ODDS
 

@@ -6,6 +6,7 @@ from relay.bookkeeping.classifier.answers import Candidate, Message
 from relay.bookkeeping.classifier.wording import cue, plain
 from relay.bookkeeping.classifier.work_signs import VERBS
 
+VERB = cue(f"{VERBS} | tests")  # "run the tests" is to test
 _NEW_SUBJECT = cue("""
     unrelated | separately | (?:new|different|another|separate|other) (?:task|topic|thing|issue|job|note)
     另外 | 另一[个件] | 换个[事话] | 无关 | 新任务 | 别的事 | 下一个
@@ -18,7 +19,8 @@ _COMPLAINT = cue(r"""
     还[是在没] | [仍依]然 | 不[对行] | 没[修改]好 | 漏了 | 重[做新] | 返工 | 再试 | 又.{1,8}了
 """)
 _GO_ON = cue(f"""
-    continue | keep going | go on | carry on | proceed | resume | retry | finish | the rest | remaining
+    continue | keep going | go on | go ahead with | carry on | proceed | resume | retry | finish
+    the rest | remaining
     ^(?:(?:now|and|also|please) )*{VERBS} (?:it|that|them) | 继续 | 接着 | 剩下 | 刚[才刚]
 """)
 _OUTCOME = cue(r"""
@@ -46,6 +48,10 @@ def terms(text: str) -> set[str]:
     telling = _COMMON.sub(" ", plain(text))
     stems = {re.sub("(?:ing|ed|es|e|s)$", "", word) for word in re.findall("[a-z][a-z0-9_]{2,}", telling)}
     return stems | set(re.findall("(?=([一-鿿]{2}))", telling))
+
+
+def names_nothing(text: str) -> bool:
+    return not (VERB.search(text) or terms(text))
 
 
 def changes_subject(text: str) -> bool:
@@ -77,7 +83,7 @@ def subject(text: str) -> set[str]:
 
 def names(text: str, task: Candidate) -> bool:
     """Whether a complaint or a "go on" has a word of the title. In "try the deploy again" it is a verb."""
-    verbs = set(re.findall(VERBS, _without_pointers(text))) & set(re.findall(VERBS, plain(task.title)))
+    verbs = set(VERB.findall(_without_pointers(text))) & set(VERB.findall(plain(task.title)))
     return bool(verbs - _ANY_WORK or subject(text) & terms(task.title))
 
 

@@ -27,6 +27,11 @@ _ASKS_TO_BE_TOLD = cue(r"""
     (?:tell me|let me know|say|confirm) (?:wh\w+|how) | please (?:specify|choose|pick|provide|clarify)
     告诉我.*(?:什么|哪|还是|多少) | 请你?(?:选择|指定|提供)
 """)
+_ASKS_TO_GO_AHEAD = cue("""
+    sure | ok(?:ay)? | confirm | proceed | continue | go ahead | (?:run|apply|execute|deploy) (?:it|this|them)
+    确[认定] | 继续 | 执行
+""")
+_OFFERS_A_CHOICE = cue("or | wh(?:ich|ere|at) | 还是 | 哪")
 _YES = "(?:(?:yes|yeah|ok|sure|please|just|let's) |好的?|那|就)*"
 _GO_AHEAD = cue(rf"""
     {_YES}(?:please|go(?: ahead| for it| on)?|do(?: it| that| so| both)?|proceed|continue|both)(?: please)?
@@ -44,6 +49,15 @@ _OFFER_WORDS = re.compile(
 def goes_ahead(clause: str) -> bool:
     """Words that take up an offer, and say nothing of what it was."""
     return bool(_GO_AHEAD.fullmatch(clause))
+
+
+def is_a_choice(offered: str) -> bool:
+    return bool(_OFFERS_A_CHOICE.search(plain(offered)))
+
+
+def asks_to_go_ahead(offered: str) -> bool:
+    """As against a question about a detail."""
+    return bool(_ASKS_TO_GO_AHEAD.search(plain(offered))) and not is_a_choice(offered)
 
 
 def as_request(offered: str) -> str:

@@ -1,28 +1,18 @@
 """Whether a message about an open task asks for something else, whose delivery would not be the task's."""
 
-from relay.bookkeeping.classifier import chatter, links, offers, work_signs
+from relay.bookkeeping.classifier import chatter, links, offers, refusals, work_signs
 from relay.bookkeeping.classifier.answers import Candidate, Message
 from relay.bookkeeping.classifier.wording import clauses, cue, plain, sentences
 
-_VERB = cue(f"{work_signs.VERBS} | tests")  # "run the tests" is to test
-_CALLS_IT_OFF = cue("""
-    (?:don'?t|do not) (?:run|do|apply|proceed|continue|go|retry|try) | never ?mind | not (?:yet|now)
-    (?:skip|forget|leave) (?:it|that|this)(?: for now| then| alone)?$ | hold (?:off|on)
-    (?:别|不要|不用)再?(?:执行|跑|做|继续|重?试) | 算了
-""")
-# These may be the work too: "Shall I cancel the order?"
-_STOPS = cue("(cancel|abort|stop|scrap|scratch)(?: (?:it|that|this))?$ | (取消|停止?)[掉吧]*$")
-_PUTS_IT_OFF = cue(r"""
-    ^(?:i )?(?:don'?t know|dunno|(?:have )?no idea) | ^(?:i'?m )?not (?:sure|today) | get back to you
-    ^(?:i'?ll|i need to|let me) (?:ask|check with|think|find out) | ^just a (?:sec|min|mom)\w*
-    ^(?:let's )?(?:wait|not) (?:until|till|before) | ^i(?:'?ll| will| can) \w+ (?:it|that|this) myself
-    ^我?[还也]?(?:不知道|不确定|不清楚|没想好) | ^我[去先]?问[一问下]+ | ^我自己[来去]?(?:执行|跑|做|弄)
-    ^[等让]我[再先去]?(?:想+|考虑|问+|确认)?一?[下会]? | ^等?.{2,4}再(?:说|执行|跑)
-""")
 _REHEARSAL = cue("dry[ -]?run | staging | locally | a copy | 试跑 | 演练 | 预演 | 测试[环库]境? | 预发")
-_OFFERS_A_CHOICE = cue("or | wh(?:ich|ere|at) | 还是 | 哪")
+_CARRIES_OUT = cue(r"""
+    ^(?:(?:please|can you|could you) )*(?:re-?)?(?:deploy|run|publish|release|migrate|install|push|merge|send)
+    ^[^修改加写]*(?:部署|执行|运行|发布|上线|迁移|安装)(?!.*[修改加写])
+""")
+_MENDS = cue("fix | correct | change | update | [修改]")
+_ONCE_MORE = cue(r"again | retry | re-?(?:run|deploy) | (?:and|then) \w+ | 再 | 重[新试] | 然后")
 _INQUIRES = cue(r"""
-    ^(?:(?:and|but|so|wait) )?(?:why|what(?! about)|which|where|when|how(?! about)|explain|tell me)
+    ^(?:(?:and|but|so|wait) )?(?:why(?! not$)|what(?! about)|which|where|when|how(?! about)|explain|tell me)
     ^(?:did|does|is|are|was|has|have|will(?! you)) .*\?$ | 为什么 | 为啥 | 解释 | 什么原因 | 了[吗没]\??$
 """)
 # These say how to do the task, and so may name something new.
@@ -39,6 +29,7 @@ _GOES_ON = cue("""
     go ahead | do | go | carry on | continue | proceed | resume | finish | fix | redo | rework | keep | try
     retry | run | apply | ship | start | the rest | remaining | again | 继续 | 接着 | 开始 | 执行 | 运行
     修复 | [再重]试(?:试|一[次下])? | 确认 | 剩下 | 重新 | 刚[才刚] | 直接 | 那就 | [做跑改修弄搞]完?
+    one more (?:time|try) | 再查查
 """)
 _LEFT_TO_DO = cue(r"still | remain\w* | yet | 还[没需要有差] | 剩 | 尚未")
 _FAILED = cue(r"fail\w* | (?:could|can)(?: ?no|n?')t | unable | rejected | 失败 | 无法 | 没能 | 拒绝")
@@ -52,22 +43,8 @@ def tells_of_failure(reply: str) -> bool:
     return bool(_FAILED.search(plain(reply[-1500:])))
 
 
-def puts_it_off(clause: str) -> bool:
-    return bool(_PUTS_IT_OFF.search(clause))
-
-
-def beside_the_delay(clause: str) -> str:
-    return _PUTS_IT_OFF.sub("", clause).strip()
-
-
-def only_calls_it_off(clause: str, agreed: str) -> bool:
-    if stop := _STOPS.fullmatch(clause):
-        return (stop[1] or stop[2]) not in plain(agreed)
-    return bool(_CALLS_IT_OFF.search(clause)) and _names_nothing(_CALLS_IT_OFF.sub(" ", clause))
-
-
 def only_goes_on(clause: str) -> bool:
-    return bool(_GOES_ON.search(clause)) and _names_nothing(_GOES_ON.sub(" ", clause))
+    return bool(_GOES_ON.search(clause)) and links.names_nothing(_GOES_ON.sub(" ", clause))
 
 
 def narrows(clause: str, agreed: str) -> bool:
@@ -83,24 +60,21 @@ def limit(clause: str, agreed: str) -> str:
 
 
 def _new_verbs(text: str, agreed: str) -> bool:
-    return any(verb.removesuffix("e") not in plain(agreed) for verb in _VERB.findall(text))
-
-
-def _names_nothing(text: str) -> bool:
-    return not (_VERB.search(text) or links.terms(text))
+    return any(verb.removesuffix("e") not in plain(agreed) for verb in links.VERB.findall(text))
 
 
 def is_asked_for(message: Message, task: Candidate) -> bool:
     said = clauses(message.text)
-    if inquires(message.text) or any(map(_CALLS_IT_OFF.search, said)):
+    if inquires(message.text) or any(map(refusals.calls_it_off, said)):
         return True
     reply = message.last_reply[-1500:]
     offer = offers.offer(reply)
-    if _rehearses(said, offer, task):
+    if _rehearses(said, offer, task) or refusals.withholds_the_go_ahead(said, offer):
         return True
-    orders = [
-        clause for clause in chatter.others(said) if work_signs.is_request(clause.removesuffix(" please"))
-    ]
+    not_carried_out = tells_of_failure(reply) or offers.asks_to_go_ahead(offer)
+    if not_carried_out and _only_mends_the_cause(plain(message.text), task):
+        return True
+    orders = [one for one in chatter.others(said) if work_signs.is_request(one.removesuffix(" please"))]
     if any(links.complains(clause) for clause in said if clause not in orders):
         return False
     # "It failed. Shall I write a report?" A yes to that does not finish what failed.
@@ -116,9 +90,16 @@ def is_asked_for(message: Message, task: Candidate) -> bool:
 
 def _rehearses(said: list[str], offer: str, task: Candidate) -> bool:
     """A dry run, or a run on staging, is not the run that was asked for."""
-    if not offer or _OFFERS_A_CHOICE.search(plain(offer)) or _REHEARSAL.search(plain(task.title)):
+    if not offer or offers.is_a_choice(offer) or _REHEARSAL.search(plain(task.title)):
         return False
     return any(map(_REHEARSAL.search, said + clauses(offer)[-1:]))
+
+
+def _only_mends_the_cause(text: str, task: Candidate) -> bool:
+    """After "fix the port", a failed deployment has still to be made."""
+    if not _CARRIES_OUT.search(plain(task.title)) or _ONCE_MORE.search(text):
+        return False
+    return any(_MENDS.search(clause) and work_signs.is_request(clause) for clause in clauses(text))
 
 
 def strays(order: str, agreed: str, mentioned: str = "") -> bool:

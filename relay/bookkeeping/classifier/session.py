@@ -82,8 +82,9 @@ def _on_the_open_task(message: Message, made: list[Made], jobs: list[Job]) -> Me
     for task, prompt in {one.task.id: one for one in made if one.task.state in OPEN}.values():
         if end := max((at for at, job in enumerate(jobs, 1) if job.turn == prompt.turn), default=0):
             own = Message(message.text, message.context[:end], message.candidates)
-            if asides.keep_to(task.title, own.last_reply, message.context[end:]):
-                return own._replace(
-                    current=Candidate(task.id, task.title), waits=task.state in (VERIFY, BLOCKED)
-                )
+            since, waits = message.context[end:], task.state in (VERIFY, BLOCKED)
+            if not since or (
+                asides.keep_to(task.title, own.last_reply, since) and not asides.only_takes_note(message)
+            ):
+                return own._replace(current=Candidate(task.id, task.title), waits=waits)
     return message

@@ -40,6 +40,8 @@ def test_going_on_with_what_is_no_task_changes_no_task(talk, first, between, sai
         (("首页为什么这么慢？", "首页的查询没有走索引。"), "继续"),
         (("What does the script do?", "It copies the rows. Want me to add comments?"), "go ahead"),
         (FAVICON, "try again"),
+        (("Why did it fail?", "The port in the config is wrong."), "fix it"),
+        (("不用了", "好的，不执行了。"), "好的"),
     ],
 )
 def test_going_on_with_other_work_leaves_the_open_task(talk, first, between, said):
@@ -54,6 +56,10 @@ def test_going_on_with_other_work_leaves_the_open_task(talk, first, between, sai
         (MIGRATE, ("What does the script do?", "It copies the rows. Shall I run it now?"), "yes"),
         (MIGRATE, ("等我问下老板", "好的。"), "执行吧"),
         (MIGRATE, ("no", "OK."), "ok, run it"),
+        (MIGRATE, ("Will it lock the table?", "No, it takes no lock."), "ok go ahead"),
+        (MIGRATE, ("会锁表吗？", "不会锁表。"), "那就执行吧"),
+        (MIGRATE, FAVICON, "go ahead with the migration"),
+        (DEPLOY, ("Why did it fail?", "The port in the config is wrong."), "fix it and try again"),
         (DEPLOY, ("Why did it fail?", "Port 22 is closed on that host."), "try again"),
         (DEPLOY, ("commit this", "Committed."), "continue"),
         (DEPLOY, FAVICON, "Try the deploy again"),
@@ -65,6 +71,12 @@ def test_the_open_task_goes_on_after_an_aside_or_by_name(talk, first, between, s
     assert books(talk, (said, "Done.")) == [(first[0], "done"), *before[1:]]
 
 
+@pytest.mark.parametrize("said", ["fix them", "修一下"])
+def test_a_repair_after_a_failed_commit_is_work(talk, said):
+    books(talk, FIX, ("commit this", "The commit failed: three tests fail."), (said, "They still fail."))
+    assert talk.states() == ["done", "blocked"]
+
+
 def test_an_offer_is_taken_up_once(talk):
     failed = (DEPLOY[0], f"{DEPLOY[1]} Want me to write a report?")
     before = books(talk, failed, ("yes", "Wrote the report."))
@@ -72,7 +84,8 @@ def test_an_offer_is_taken_up_once(talk):
 
 
 @pytest.mark.parametrize(
-    "said", ["Not yet, wait until tonight", "I'll run it myself", "等我问下老板", "明天再跑"]
+    "said",
+    ["Not yet, wait until tonight", "I'll run it myself", "等我问下老板", "明天再跑", "今晚十点以后再执行"],
 )
 def test_a_delay_is_no_task(talk, said):
     assert (books(talk, MIGRATE, (said, "OK.")), talk.items()) == ([(MIGRATE[0], "verify")], [])

@@ -13,6 +13,9 @@ from relay.bookkeeping.classifier.wording import cue, plain
 DONE_ODDS = 0.75
 """Between 0 and this a reply counts as unread. `python -m training` prints what other values would do."""
 
+_MOST_BY_WORDS = 2
+"""In the table good news adds up, and enough of it would drown a setback."""
+
 # What a client prints in place of a reply, or an agent with nothing to add. It would pass for an answer.
 _NO_REPLY = re.compile(
     r"(?:[\w-]+ ){0,4}limit reached.{0,60}|no response requested.*|execution error|\(no content\)|null"
@@ -33,7 +36,7 @@ def delivery_odds(whole: Features, reading: network.Reading) -> float:
     """The table and the network go wrong in different places, so both have a say."""
     done, *others = reading.states.values()
     as_a_whole = done - math.log(sum(map(math.exp, others)))
-    return (weights.odds("delivered", whole) + as_a_whole - max(reading.setbacks)) / 4
+    return (min(weights.odds("delivered", whole), _MOST_BY_WORDS) + as_a_whole - max(reading.setbacks)) / 4
 
 
 def judge(message: Message) -> Answer:
