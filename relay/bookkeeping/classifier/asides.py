@@ -79,5 +79,6 @@ def _asks_about(clause: str, known: str) -> bool:
 
 
 def _offers_more(reply: str, agreed: str) -> bool:
-    offer = offers.offer(reply) or offers.question(reply)
-    return other_work.strays(plain(offers.as_request(offer)), agreed)
+    if not (offer := offers.offer(reply) or offers.question(reply)):
+        return False
+    return not offers.asks_to_go_ahead(offer) or other_work.strays(plain(offers.as_request(offer)), agreed)

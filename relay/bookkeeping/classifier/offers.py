@@ -10,7 +10,8 @@ _LIST_ITEM = re.compile(r"^ *(?:[-*•] |\d+[.)、]).*", re.MULTILINE)
 _OFFER = cue("""
     sh(?:all|ould) (?:i|we) | (?:want|like|need) me to | (?:may|can) i | do you want | happy to | ok(?:ay)? to
     would you (?:like|prefer|rather) | i (?:can|could|will|would|suggest|recommend|propose|plan|intend)
-    i'(?:ll|d|m going to) | we (?:can|could|should) | if you(?:'d)? (?:like|want|agree|prefer|wish) | ready to
+    i'(?:ll(?! wait| hold| leave)|d|m going to) | we (?:can|could|should) | ready to
+    if you(?:'d)? (?:like|want|agree|prefer|wish)
     proceed | go ahead | continue | want (?:an?|the|it|that) | say the word | confirm | approve | ^which
     plan | proposal | options? | next steps? | sounds? good
     要不要 | 需不需要 | [需要]我 | 是否 | 我(?:可以|[能来会将再就先]|打算|准备) | 建议 | 方案 | 计划 | 如需

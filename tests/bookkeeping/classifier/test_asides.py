@@ -56,6 +56,7 @@ def test_going_on_with_other_work_leaves_the_open_task(talk, first, between, sai
         (MIGRATE, ("What does the script do?", "It copies the rows. Shall I run it now?"), "yes"),
         (MIGRATE, ("等我问下老板", "好的。"), "执行吧"),
         (MIGRATE, ("no", "OK."), "ok, run it"),
+        (MIGRATE, ("hold on", "OK. I'll wait."), "go ahead"),
         (MIGRATE, ("Will it lock the table?", "No, it takes no lock."), "ok go ahead"),
         (MIGRATE, ("会锁表吗？", "不会锁表。"), "那就执行吧"),
         (MIGRATE, FAVICON, "go ahead with the migration"),
@@ -75,6 +76,16 @@ def test_the_open_task_goes_on_after_an_aside_or_by_name(talk, first, between, s
 def test_a_repair_after_a_failed_commit_is_work(talk, said):
     books(talk, FIX, ("commit this", "The commit failed: three tests fail."), (said, "They still fail."))
     assert talk.states() == ["done", "blocked"]
+
+
+def test_an_offer_in_an_aside_is_work_of_its_own(talk):
+    why = ("Why did the deploy fail?", "The port in the config is wrong. Want me to fix it?")
+    *_, last = books(talk, DEPLOY, why, ("yes", "Changed the port to 22."))
+    assert (talk.states()[0], last[1], talk.tasks()[-1].delivered) == (
+        "blocked",
+        "done",
+        "Changed the port to 22.",
+    )
 
 
 def test_an_offer_is_taken_up_once(talk):
