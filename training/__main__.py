@@ -7,7 +7,7 @@ from relay.bookkeeping.classifier import weights
 from relay.bookkeeping.classifier.replies import network, outcomes
 from training import fitting, replies, tables
 
-_THRESHOLDS = (0.5, 0.75, 1.0, 1.5, 2.0)
+_THRESHOLDS = (0.5, 0.75, 0.9, 1.25, 1.5)
 
 
 def write(name: str) -> None:

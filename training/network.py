@@ -64,8 +64,10 @@ def _train(model: Model, cases: list[_Case]) -> None:
     good_news: dict[bool, list[_Line]] = defaultdict(list)
     for case in cases:
         if case.reply.label == "done" and not features.answers(case.reply.whole):
+            # The claims, which sound most like a repair, and half of the later sentences.
             said = zip(case.lines[1:], case.reply.lines[1:], strict=True)
             good_news[case.reply.chinese] += [line for line, seen in said if features.claims_work(seen.cues)]
+            good_news[case.reply.chinese] += case.lines[2::2]
     steps = _PASSES * int(sum(case.reply.worth for case in cases)) // _BATCH
     optimizers = _optimizers(model)
     schedules = [

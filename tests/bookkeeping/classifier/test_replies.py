@@ -54,6 +54,7 @@ def rows(text):
     没有生产库的权限，执行不了。
     登录部分做完了，注册部分只搭了个架子。
     改了之后问题依旧。
+    编译失败了，头文件路径写错了。
     """),
 )
 def test_failed_refused_and_partial_work_is_blocked(reply):
@@ -113,7 +114,7 @@ def test_a_delivery_is_done_whatever_faults_it_speaks_of(reply):
         ("What does this function do?", "5-hour limit reached ∙ resets 3pm", ""),
         ("Where is the port set?", "(no content)", ""),
         ("Why does the build fail?", "Let me look at the logs.", ""),
-        ("Why is it slow? Can you fix it?", "The query has no index.", ""),
+        ("Why is it slow? Can you fix it?", "The query has no index.", "blocked"),
         ("Fix the export", "The query has no index.", ""),
         ("Fix the export", "I'll start with the parser.", ""),
         ("Fix the export", "I looked at the parser and checked the logs.", ""),
@@ -127,6 +128,20 @@ def test_a_delivery_is_done_whatever_faults_it_speaks_of(reply):
 )
 def test_answers_questions_and_replies_that_say_neither(asked, reply, state):
     assert judged(reply, asked, files=["notes.txt"]).state == state
+
+
+@pytest.mark.parametrize("place", [0, 12, 24])
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("Added the flag. Moved the constants. The unit tests pass. ", "The deploy failed with a timeout. "),
+        ("Fixed the pager. Removed the old helper. Lint is clean. ", "The PDF export is just a stub. "),
+        ("新增了导出参数。常量已移到配置里。单测全部通过。", "调用方还没改。"),
+    ],
+)
+def test_no_amount_of_good_news_drowns_a_setback(good, bad, place):
+    assert judged(good * 24).state == "done"
+    assert judged(good * place + bad + good * (24 - place)).state != "done"
 
 
 def test_the_sentences_that_are_kept():

@@ -83,13 +83,15 @@ _INTENTION = cue(r"""
 """)
 # In "users who can't log in now see why", nothing is denied.
 _DESCRIBING = re.compile(r"who (?:\w+n't|cannot) ")
+# In "迁移失败了" and "端口写错了", the 了 marks nothing as done.
+_WENT_WRONG = re.compile("(?<=失败|中断|超时|过期|冲突|拒绝)了|(?<=错)了")
 _DENIAL = re.compile(
     r"(?:n't|not|never|no|nothing|none|[没未不无][有法能]?)(?: \w+){0,3} ?$|[没未不无][^,]{0,4}$"
 )
 
 
 def is_claim(text: str) -> bool:
-    return (_is_affirmed(_CLAIM, text) or is_mended(text)) and not is_intention(text)
+    return (_is_affirmed(_CLAIM, _WENT_WRONG.sub("", text)) or is_mended(text)) and not is_intention(text)
 
 
 def is_mended(text: str) -> bool:

@@ -134,6 +134,10 @@ def claims_work(seen: Container[str]) -> bool:
     return "<claim>" in seen
 
 
+def only_fails(seen: Features) -> bool:
+    return "<failure>" in seen and not (claims_work(seen) or answers(seen))
+
+
 def answers(seen: Features) -> bool:
     return "<inquiry>" in seen
 

@@ -10,10 +10,10 @@ from relay.bookkeeping.classifier.replies.parts import Sentence
 from relay.bookkeeping.classifier.weights import Features
 from relay.bookkeeping.classifier.wording import cue, plain
 
-DONE_ODDS = 0.75
+DONE_ODDS = 0.9
 """Between 0 and this a reply counts as unread. `python -m training` prints what other values would do."""
 
-_MOST_BY_WORDS = 2
+_MOST_BY_WORDS = 3
 """In the table good news adds up, and enough of it would drown a setback."""
 
 # What a client prints in place of a reply, or an agent with nothing to add. It would pass for an answer.
@@ -55,7 +55,8 @@ def judge(message: Message) -> Answer:
         return moved("done", "delivered", _most_telling(reply))
     state = max(("blocked", "verify", "doing"), key=reading.states.__getitem__)
     # A turn that ends with a part done and the rest under way has left partial work.
-    if delivered > 0 or (state == "doing" and not features.claims_work(whole)):
+    unclear = delivered > 0 or (state == "doing" and not features.claims_work(whole))
+    if unclear and not features.only_fails(whole):
         return unread
     worst = _what_went_wrong(reply, reading.setbacks)
     waits = next((said for said in offers.closing(message.text) if signs.WAITS.search(plain(said))), "")
@@ -66,9 +67,12 @@ def judge(message: Message) -> Answer:
 
 
 def _what_went_wrong(reply: list[Sentence], setbacks: list[float]) -> Sentence:
-    """The clearest setback. One that says what would lift it comes second, since that is kept apart."""
-    scored = zip(reply, setbacks, strict=True)
-    return max(scored, key=lambda one: (one[1] > 0 and not _NEEDS.search(one[0].read), one[1]))[0]
+    """The clearest setback. One that says what would lift it, or what part is done, comes second."""
+
+    def rank(one: Sentence, odds: float) -> tuple[bool, bool, float]:
+        return odds > 0 and not _NEEDS.search(one.read), odds > 0 and not claims.is_claim(one.read), odds
+
+    return max(zip(reply, setbacks, strict=True), key=lambda scored: rank(*scored))[0]
 
 
 def _most_telling(reply: list[Sentence]) -> str:
