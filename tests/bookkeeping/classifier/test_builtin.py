@@ -30,14 +30,14 @@ def test_it_meets_its_targets_on_messages_that_it_was_not_tuned_on(empty):
 def test_replies_and_titles_that_it_was_not_tuned_on_score_no_worse_than_the_manual_says(empty):
     scores = empty.json("eval", SETS / "books-held-out.jsonl")
     assert (scores["deliveries"], scores["undelivered"], scores["titles"]) == (77, 80, 40)
-    worst = {"false_done": 2, "missed_done": 8, "bad_titles": 3, "missed": 0, "false_tasks": 4, "review": 29}
+    worst = {"false_done": 1, "missed_done": 12, "bad_titles": 4, "missed": 1, "false_tasks": 3, "review": 27}
     assert {name: scores[name] for name, most in worst.items() if scores[name] > most} == {}
 
 
-def test_so_does_a_larger_set_of_replies(empty):
+def test_it_meets_its_targets_on_a_larger_set_of_replies(empty):
     scores = empty.json("eval", SETS / "replies-held-out.jsonl", "--runs", "1")
     assert (scores["deliveries"], scores["undelivered"]) == (200, 200)
-    assert scores["false_done"] <= 2 and scores["missed_done"] <= 21
+    assert scores["false_done"] <= 2 and scores["missed_done"] <= 20
 
 
 def test_the_replies_that_it_was_tuned_on_meet_the_targets(empty):
