@@ -19,10 +19,10 @@ from training import word_vectors
 from training.model import Model
 from training.replies import Reply
 
-_PASSES, _BATCH, _WARM_UP = 12, 64, 50
+_PASSES, _BATCH, _WARM_UP = 14, 64, 50
 _HIDDEN_WORDS, _HIDDEN_CUES = 0.05, 0.3
 _NUDGE = 1.3
-_PADDED_SHARE, _PADDING = 0.35, (1, 1, 2, 2, 3, 5, 8, 20)
+_PADDED_SHARE, _PADDING = 0.18, (1, 1, 2, 3, 5, 12)
 _GROUPS = 4
 
 

@@ -30,7 +30,7 @@ def test_it_meets_its_targets_on_messages_that_it_was_not_tuned_on(empty):
 def test_replies_and_titles_that_it_was_not_tuned_on_score_no_worse_than_the_manual_says(empty):
     scores = empty.json("eval", SETS / "books-held-out.jsonl")
     assert (scores["deliveries"], scores["undelivered"], scores["titles"]) == (77, 80, 40)
-    worst = {"false_done": 1, "missed_done": 12, "bad_titles": 4, "missed": 1, "false_tasks": 3, "review": 27}
+    worst = {"false_done": 1, "missed_done": 8, "bad_titles": 4, "missed": 1, "false_tasks": 3, "review": 27}
     assert {name: scores[name] for name, most in worst.items() if scores[name] > most} == {}
 
 

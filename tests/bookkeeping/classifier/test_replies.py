@@ -86,7 +86,6 @@ def test_failed_refused_and_partial_work_is_blocked(reply):
     Sorry about that. Fixed the typo.
     Added validation: an empty password is rejected with a 400.
     I couldn't find any other callers, so I deleted the function.
-    The script is in `scripts/export.py`. Run it with `python scripts/export.py`.
     已加上索引。注意：大表上建索引有锁表风险。
     原因是时区没转换，导致比较失败。已修复，测试全部通过。
     改好了，上传失败时会自动重试三次。
@@ -110,11 +109,12 @@ def test_a_delivery_is_done_whatever_faults_it_speaks_of(reply):
         ("Why does the build fail?", "I couldn't find the cause.", "blocked"),
         ("Why does the build fail?", "API Error: 529 overloaded", "blocked"),
         ("Fix the crash in the cart", "The page no longer crashes on an empty cart.", "done"),
+        ("Write an export script", "The script is in `export.py`. Run it with `python export.py`.", "done"),
         ("Fix the export", "No response requested.", ""),
         ("What does this function do?", "5-hour limit reached ∙ resets 3pm", ""),
         ("Where is the port set?", "(no content)", ""),
         ("Why does the build fail?", "Let me look at the logs.", ""),
-        ("Why is it slow? Can you fix it?", "The query has no index.", "blocked"),
+        ("Why is it slow? Can you fix it?", "The query has no index.", ""),
         ("Fix the export", "The query has no index.", ""),
         ("Fix the export", "I'll start with the parser.", ""),
         ("Fix the export", "I looked at the parser and checked the logs.", ""),
