@@ -29,12 +29,13 @@ _CHORE = re.compile(
 _ABOUT_IT = cue(
     r"^(?:how \w+ |wh\w+ )?(?:will|would|does|is|can|could) (?:it|that|this)(?! page) | ^这?会 | ^要多久"
 )
-_LONGEST = 400
+LONGEST = 400
+"""Characters. A longer message is neither an aside nor a mere follow-up."""
 
 
 def is_chore(text: str) -> bool:
     """ "Commit this", and nothing else."""
-    own = chatter.others(clauses(text)) if len(text) <= _LONGEST else []
+    own = chatter.others(clauses(text)) if len(text) <= LONGEST else []
     return bool(own) and all(map(_CHORE.fullmatch, own))
 
 
@@ -55,14 +56,14 @@ def keep_to(title: str, reply: str, since: Sequence[Said]) -> bool:
 
 def only_takes_note(message: Message) -> bool:
     """An "ok" to an aside answers no older question."""
-    said = clauses(message.text[:_LONGEST])
+    said = clauses(message.text[:LONGEST])
     return not (chatter.others(said) or any(map(offers.goes_ahead, said)) or offers.offer(message.last_reply))
 
 
 def _only_talks(text: str, title: str, reply: str) -> bool:
-    if len(text) > _LONGEST or text == off_record.PLACEHOLDER:
+    if len(text) > LONGEST or text == off_record.PLACEHOLDER:
         return False
-    said, known = clauses(text), f"{title}\n{reply[-1500:]}"
+    said, known = clauses(text), links.talked_of(title, reply)
     if not (own := chatter.others(said)):  # a yes that did not resume the task took up other work
         return not (offers.offer(reply) and "assent" in chatter.kinds_in(said))
     return all(

@@ -23,7 +23,6 @@ from relay.bookkeeping.classifier.answers import (
 )
 from relay.bookkeeping.classifier.wording import clauses, cue, plain
 
-_LONGEST = 400
 _PRONOUN = cue(r"""
     it | them | those | these | that | both | all | either | neither | one | yes | no
     它们? | [这那][些个样种] | 都 | 一起 | 前者 | 后者
@@ -57,7 +56,7 @@ _IN_OR_OUT = cue("""
 
 def read(message: Message) -> Answer | None:
     """None for any other message."""
-    if len(message.text) > _LONGEST or noise.steers_the_books(message.text):
+    if len(message.text) > asides.LONGEST or noise.steers_the_books(message.text):
         return None
     said = ["no" if clause in ("不", "不是") else clause for clause in clauses(message.text)]
     own = chatter.others(said)
@@ -110,7 +109,7 @@ def _puts_it_off(message: Message, said: list[str], own: list[str]) -> bool:
 
 def _stays_on_the_subject(message: Message, text: str) -> bool:
     """One new word may say who or when. More are a subject of their own: "none of the images load"."""
-    known = f"{message.last_reply[-1500:]}\n{message.current.title if message.current else ''}"
+    known = links.talked_of(message.current.title if message.current else "", message.last_reply)
     return len(links.terms(text) - links.terms(known)) <= 1
 
 
@@ -156,7 +155,7 @@ def _answers(message: Message, task: Candidate, said: list[str], own: list[str])
     # "Shall I run it on production?" "Not production, staging."
     if first.endswith("?") or (_RULES_OUT.search(first) and not offers_a_choice):
         return False
-    known, named = links.terms(f"{asked[-1500:]}\n{task.title}"), links.terms(first)
+    known, named = links.terms(links.talked_of(task.title, asked)), links.terms(first)
     shared, fresh = named & known, named - known
     if offers.goes_ahead(first) or len(shared) > len(fresh):
         return True

@@ -50,6 +50,11 @@ def terms(text: str) -> set[str]:
     return stems | set(re.findall("(?=([一-鿿]{2}))", telling))
 
 
+def talked_of(title: str, reply: str) -> str:
+    """What a follow-up can name without bringing up anything new."""
+    return f"{title}\n{reply[-1500:]}"
+
+
 def names_nothing(text: str) -> bool:
     return not (VERB.search(text) or terms(text))
 
